@@ -1,0 +1,3 @@
+import type { Command } from 'commander';
+
+export function defineLoginCommands(_program: Command): void {}

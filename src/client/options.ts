@@ -1,0 +1,68 @@
+import type { ConnectionLimits, ProcessTarget, UrlTarget } from '../platform/targets.js';
+import type {
+  ClientCapabilities,
+  CreateMessageRequestParams,
+  CreateMessageResult,
+  ElicitRequestParams,
+  ElicitResult,
+  Implementation,
+  LoggingLevel,
+  Root,
+} from '../protocol/types.js';
+import type { LogMessage } from '../rpc/connection.js';
+import type { MessageTap, Service } from '../rpc/service.js';
+
+export type Target = ProcessTarget | UrlTarget | Service;
+
+export interface InputContext {
+  /** The name of the server that asks. */
+  server: string;
+  /** Aborts when the answer is no longer wanted. */
+  signal: AbortSignal;
+}
+
+/** Each handler serves both eras, and giving one declares the matching capability. */
+export interface InputHandlers {
+  onElicit?(request: ElicitRequestParams, context: InputContext): ElicitResult | Promise<ElicitResult>;
+  onSample?(
+    request: CreateMessageRequestParams,
+    context: InputContext,
+  ): CreateMessageResult | Promise<CreateMessageResult>;
+  roots?: Root[] | (() => Root[] | Promise<Root[]>);
+}
+
+/** Something off-spec that the client put up with. */
+export interface Oddity {
+  kind:
+    | 'stray-output'
+    | 'invalid-encoding'
+    | 'null-field'
+    | 'pagination'
+    | 'bad-item'
+    | 'bad-schema'
+    | 'bad-result'
+    | 'oversized';
+  message: string;
+}
+
+export interface ConnectOptions extends ConnectionLimits, InputHandlers {
+  /** What messages call this server. Defaults to its command or URL. */
+  name?: string;
+  clientInfo?: Implementation;
+  /** Added to the capabilities that the handlers imply. */
+  capabilities?: ClientCapabilities;
+  /** Skips detection when `legacy`. */
+  era?: 'modern' | 'legacy';
+  /** Aborts the start only. */
+  signal?: AbortSignal;
+  /** The least severe log level to ask for. Defaults to `info` if `onLog` is given. */
+  logLevel?: LoggingLevel;
+  onLog?(message: LogMessage): void;
+  /** Each line of a local server's stderr. */
+  onStderr?(line: string): void;
+  /** Called once for each distinct oddity. */
+  onOddity?(oddity: Oddity): void;
+  onMessage?: MessageTap;
+  /** Shows the user an OAuth sign-in page. Without it, a server that needs a new sign-in fails with the fix. */
+  onSignIn?(url: URL, context: InputContext): unknown;
+}

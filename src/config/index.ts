@@ -1,0 +1,1 @@
+export type { ServerConfig } from '../platform/targets.js';

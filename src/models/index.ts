@@ -1,0 +1,2 @@
+export { ModelError } from './errors.js';
+export type * from './types.js';

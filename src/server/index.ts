@@ -1,0 +1,1 @@
+export { ErrorCode, McpError } from '../protocol/errors.js';
