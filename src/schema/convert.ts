@@ -1,0 +1,88 @@
+// Standard Schema to JSON Schema.
+import { createRequire } from 'node:module';
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { isObject } from '../platform/json.js';
+import type { JsonSchema } from '../protocol/types.js';
+import type { Shape } from './types.js';
+
+type Direction = 'input' | 'output';
+
+interface ZodSchema {
+  _zod?: { def: { type: string }; optin?: string; optout?: string };
+  description?: string;
+}
+
+/** Registration is synchronous, and few schemas need these converters. */
+const load = (name: string) => createRequire(import.meta.url)(name);
+
+const zodOptions = {
+  unrepresentable: ({ zodSchema }: { zodSchema: ZodSchema }): JsonSchema | 'throw' =>
+    zodSchema._zod?.def.type === 'bigint' ? { type: 'integer' } : 'throw',
+};
+
+/** Another copy of zod keeps its descriptions where ours does not look. */
+function copyDescription({ zodSchema, jsonSchema }: { zodSchema: ZodSchema; jsonSchema: JsonSchema }): void {
+  if (zodSchema.description) jsonSchema.description = zodSchema.description;
+}
+
+function convert(schema: StandardSchemaV1, io: Direction): JsonSchema {
+  const standard: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props> = schema['~standard'];
+  const isZod = standard.vendor === 'zod';
+  if (standard.jsonSchema) {
+    return standard.jsonSchema[io]({ target: 'draft-2020-12', libraryOptions: isZod ? zodOptions : undefined });
+  }
+  if (isZod && '_zod' in schema) {
+    return load('zod/v4/core').toJSONSchema(schema, { ...zodOptions, io, override: copyDescription });
+  }
+  if (isZod) return load('zod-to-json-schema').zodToJsonSchema(schema, { strictUnions: true, pipeStrategy: io });
+  throw new TypeError(
+    `This ${standard.vendor} schema cannot describe itself as JSON Schema. ` +
+      'Wrap it in its library\'s Standard JSON Schema adapter, such as toStandardJsonSchema() of "@valibot/to-json-schema".',
+  );
+}
+
+export function standardToJsonSchema(schema: StandardSchemaV1, io: Direction): JsonSchema {
+  const converted = convert(schema, io);
+  // 2020-12 is the default, and naming it costs a model tokens for each tool.
+  const { $schema, ...rest } = converted;
+  return String($schema).includes('2020-12') ? rest : converted;
+}
+
+function isOptional(field: StandardSchemaV1, io: Direction): boolean {
+  const { _zod } = field as ZodSchema;
+  if (_zod) return (io === 'input' ? _zod.optin : _zod.optout) !== undefined;
+  const outcome = field['~standard'].validate(undefined);
+  return !(outcome instanceof Promise) && !outcome.issues;
+}
+
+function rewriteReferences(node: unknown, rewrite: (reference: string) => string): void {
+  if (typeof node !== 'object' || node === null) return;
+  if (isObject(node) && typeof node.$ref === 'string') node.$ref = rewrite(node.$ref);
+  for (const child of Object.values(node)) rewriteReferences(child, rewrite);
+}
+
+/** Each field is converted alone, so its references are moved to where it now stands. */
+export function shapeToJsonSchema(shape: Shape, io: Direction): JsonSchema {
+  const properties: Record<string, JsonSchema> = {};
+  const required: string[] = [];
+  const definitions: JsonSchema = {};
+  for (const [index, [name, field]] of Object.entries(shape).entries()) {
+    const converted = convert(field, io);
+    const pointer = encodeURIComponent(name.replaceAll('~', '~0').replaceAll('/', '~1'));
+    rewriteReferences(converted, (reference) =>
+      reference.replace(/^#(\/\$defs\/)?/, (_all, inDefinitions) =>
+        inDefinitions ? `#/$defs/f${index}_` : `#/properties/${pointer}`,
+      ),
+    );
+    const { $schema: _dialect, $defs = {}, ...property } = converted;
+    for (const [key, definition] of Object.entries($defs as JsonSchema)) definitions[`f${index}_${key}`] = definition;
+    properties[name] = property;
+    if (!isOptional(field, io)) required.push(name);
+  }
+  return {
+    type: 'object',
+    properties,
+    ...(required.length > 0 && { required }),
+    ...(Object.keys(definitions).length > 0 && { $defs: definitions }),
+  };
+}
