@@ -9,9 +9,10 @@ import type {
   LoggingLevel,
   Root,
 } from '../protocol/types.js';
-import type { LogMessage } from '../rpc/connection.js';
+import type { LogMessage, Oddity } from '../rpc/connection.js';
 import type { MessageTap, Service } from '../rpc/service.js';
 
+export type { Oddity };
 export type Target = ProcessTarget | UrlTarget | Service;
 
 export interface InputContext {
@@ -31,26 +32,14 @@ export interface InputHandlers {
   roots?: Root[] | (() => Root[] | Promise<Root[]>);
 }
 
-/** Something off-spec that the client put up with. */
-export interface Oddity {
-  kind:
-    | 'stray-output'
-    | 'invalid-encoding'
-    | 'null-field'
-    | 'pagination'
-    | 'bad-item'
-    | 'bad-schema'
-    | 'bad-result'
-    | 'oversized';
-  message: string;
-}
-
 export interface ConnectOptions extends ConnectionLimits, InputHandlers {
   /** What messages call this server. Defaults to its command or URL. */
   name?: string;
   clientInfo?: Implementation;
   /** Added to the capabilities that the handlers imply. */
   capabilities?: ClientCapabilities;
+  /** Rounds of questions for one request. Default 20. */
+  maxInputRounds?: number;
   /** Skips detection when `legacy`. */
   era?: 'modern' | 'legacy';
   /** Aborts the start only. */

@@ -17,6 +17,20 @@ export interface LogMessage {
   data: unknown;
 }
 
+/** Something off-spec that the client put up with. */
+export interface Oddity {
+  kind:
+    | 'stray-output'
+    | 'invalid-encoding'
+    | 'null-field'
+    | 'pagination'
+    | 'bad-item'
+    | 'bad-schema'
+    | 'bad-result'
+    | 'oversized';
+  message: string;
+}
+
 /** Answers a server's question: an elicitation, a sampling request or a request for roots. */
 export type InputHandler = (request: InputRequest, signal: AbortSignal) => InputResponse | Promise<InputResponse>;
 
@@ -28,6 +42,8 @@ export interface RequestOptions {
   timeout?: number;
   /** Milliseconds in all. */
   maxTotalTimeout?: number;
+  /** The request does not keep the process alive. */
+  background?: boolean;
   onprogress?(progress: Progress): void;
   /** Every other notification known to belong to this request, such as a log line. */
   onNotification?: Notify;

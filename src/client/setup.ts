@@ -1,0 +1,87 @@
+import { isLoopback } from '../platform/http.js';
+import { isObject } from '../platform/json.js';
+import type { ConnectionLimits } from '../platform/targets.js';
+import { VERSION } from '../platform/version.js';
+import { TASKS_EXTENSION } from '../protocol/constants.js';
+import { ErrorCode, McpError } from '../protocol/errors.js';
+import type { ElicitRequestParams, ElicitResult, InputRequest, InputResponse } from '../protocol/types.js';
+import type { CallerSetup } from '../rpc/caller.js';
+import type { ConnectOptions, InputContext, InputHandlers } from './options.js';
+
+export interface Setup extends CallerSetup {
+  options: ConnectOptions;
+  /** Aborts when the start is given up, by the user or by `startTimeout`. */
+  startSignal: AbortSignal;
+}
+
+/** A server that is odd in ever new ways must not grow memory or flood the user. */
+const MAX_ODDITIES = 200;
+
+function limitsOf(options: ConnectionLimits): Required<ConnectionLimits> {
+  return {
+    startTimeout: options.startTimeout ?? 120_000,
+    timeout: options.timeout ?? 300_000,
+    maxTotalTimeout: options.maxTotalTimeout ?? Math.max(3_600_000, options.timeout ?? 0),
+    maxMessageBytes: options.maxMessageBytes ?? 64 * 1024 * 1024,
+    maxDepth: options.maxDepth ?? 128,
+    maxListPages: options.maxListPages ?? 1000,
+    maxListItems: options.maxListItems ?? 50_000,
+  };
+}
+
+function isSafeLink(link: string): boolean {
+  const url = URL.canParse(link) ? new URL(link) : undefined;
+  return url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname));
+}
+
+function withDefaults(request: ElicitRequestParams, answer: ElicitResult): ElicitResult {
+  if (answer.action !== 'accept' || request.mode === 'url') return answer;
+  const defaults = Object.entries(request.requestedSchema?.properties ?? {}).flatMap(([key, field]) =>
+    isObject(field) && field.default !== undefined && field.default !== null ? [[key, field.default]] : [],
+  );
+  return { ...answer, content: { ...Object.fromEntries(defaults), ...answer.content } };
+}
+
+async function answer(handlers: InputHandlers, request: InputRequest, context: InputContext): Promise<InputResponse> {
+  const { onElicit, onSample, roots } = handlers;
+  if (request.method === 'elicitation/create' && onElicit) {
+    if (request.params.mode === 'url' && !isSafeLink(request.params.url)) {
+      throw new McpError(ErrorCode.InvalidParams, `${context.server} asked to open a link that is not https.`);
+    }
+    return withDefaults(request.params, await onElicit(request.params, context));
+  }
+  if (request.method === 'sampling/createMessage' && onSample)
+    return (await onSample(request.params, context)) as InputResponse;
+  if (request.method === 'roots/list' && roots) return { roots: typeof roots === 'function' ? await roots() : roots };
+  throw new McpError(
+    ErrorCode.MethodNotFound,
+    `${context.server} sent ${request.method}, and this client has no handler for it (onElicit, onSample or roots).`,
+  );
+}
+
+export function makeSetup(name: string, options: ConnectOptions, startSignal: AbortSignal): Setup {
+  const reported = new Set<string>();
+  return {
+    name,
+    options,
+    startSignal,
+    limits: limitsOf(options),
+    clientInfo: options.clientInfo ?? { name: 'tooldock', version: VERSION },
+    capabilities: {
+      ...(options.onElicit && { elicitation: { form: {}, url: {} } }),
+      ...(options.onSample && { sampling: {} }),
+      ...(options.roots && { roots: {} }),
+      extensions: { [TASKS_EXTENSION]: {} },
+      ...options.capabilities,
+    },
+    logLevel: options.logLevel ?? (options.onLog && 'info'),
+    onInput: (request, signal) => answer(options, request, { server: name, signal }),
+    onLog: options.onLog,
+    onMessage: options.onMessage,
+    onOddity(kind, message) {
+      if (reported.has(message) || reported.size >= MAX_ODDITIES) return;
+      reported.add(message);
+      options.onOddity?.({ kind, message });
+    },
+  };
+}
