@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WriteStream } from 'node:tty';
+import { Dialog } from './dialog.js';
+import { Keyboard, type Keystroke, openKeys } from './keyboard.js';
+import { type Frame, Screen } from './screen.js';
+import { clean, type Paint } from './style.js';
+import { wrap } from './wrap.js';
+
+/** Something at the foot of the screen that takes keys. */
+export interface Widget {
+  frame(width: number): Frame;
+  press(key: Keystroke): void;
+}
+
+/** A question waits for this long a pause in typing, so that keys meant for the prompt do not answer it. */
+const TYPING_PAUSE = 700;
+
+/** One screen and one keyboard, shared by output, the chat's prompt, and questions that arrive at any time. */
+export class Terminal {
+  readonly screen: Screen;
+  /** Draws the work in progress. */
+  activity: (() => string[]) | undefined;
+  /** Ctrl-C while a question is open. */
+  onInterrupt: () => void = () => process.kill(process.pid, 'SIGINT');
+  readonly #keyboard: Keyboard | undefined;
+  #prompt: Widget | undefined;
+  #question: Widget | undefined;
+  #dialogs: Promise<unknown> = Promise.resolve();
+  /** Output that waits for the open dialog to end. */
+  #held: (() => void)[] | undefined;
+  #typedAt = -Infinity;
+
+  constructor(output: WriteStream) {
+    this.screen = new Screen(output, () => this.#frame());
+    const keys = openKeys();
+    this.#keyboard = keys && new Keyboard(keys, output, (key) => this.#press(key));
+  }
+
+  get hasKeyboard(): boolean {
+    return this.#keyboard !== undefined;
+  }
+
+  get width(): number {
+    return this.screen.width;
+  }
+
+  /** Takes lines that are already cleaned, styled and wrapped. */
+  print(lines: string[]): void {
+    if (this.#held) this.#held.push(() => this.screen.print(lines));
+    else this.screen.print(lines);
+  }
+
+  gap(): void {
+    if (this.#held) this.#held.push(() => this.screen.gap());
+    else this.screen.gap();
+  }
+
+  /** Prints any text. */
+  say(text: string, paint: Paint = String): void {
+    this.print(wrap(paint(clean(text)), this.width));
+  }
+
+  setPrompt(prompt: Widget | undefined): void {
+    this.#prompt = prompt;
+    this.#listen();
+  }
+
+  /** Gives `talk` the screen, after the dialogs before it. Once `signal` aborts, its questions are dismissed. */
+  dialog<T>(signal: AbortSignal | undefined, talk: (dialog: Dialog) => Promise<T>): Promise<T> {
+    const result = this.#dialogs.then(async () => {
+      while (performance.now() - this.#typedAt < TYPING_PAUSE && !signal?.aborted) await sleep(50);
+      signal?.throwIfAborted();
+      if (!this.#keyboard) throw new Error('There is no keyboard to answer with. Run this command in a terminal.');
+      const held: (() => void)[] = [];
+      this.#held = held;
+      try {
+        return await talk(new Dialog(this.screen, signal, (question) => this.#show(question)));
+      } finally {
+        this.#held = undefined;
+        for (const write of held) write();
+        this.#listen();
+      }
+    });
+    this.#dialogs = result.catch(() => {});
+    return result;
+  }
+
+  /** Leaves the terminal as a shell expects it, until it is next used. */
+  release(): void {
+    this.screen.release();
+    this.#keyboard?.turn(false);
+  }
+
+  #show(question: Widget | undefined): void {
+    this.#question = question;
+    this.#listen();
+  }
+
+  #listen(): void {
+    if (!this.#prompt && !this.#held) {
+      this.release();
+      if (!this.activity) return;
+    } else this.#keyboard?.turn(true);
+    this.screen.refresh();
+  }
+
+  #press(key: Keystroke): void {
+    if (key.name === 'ctrl-z' && process.platform !== 'win32') {
+      this.release();
+      process.once('SIGCONT', () => this.#listen());
+      process.kill(0, 'SIGTSTP');
+      return;
+    }
+    if (key.name === 'ctrl-l') this.screen.clear();
+    else if (this.#question) {
+      const question = this.#question;
+      if (key.name === 'ctrl-c') this.onInterrupt();
+      question.press(key);
+    } else {
+      this.#typedAt = key.name === 'text' || key.name === 'backspace' ? performance.now() : -Infinity;
+      this.#prompt?.press(key);
+    }
+    this.screen.refresh();
+  }
+
+  #frame(): Frame {
+    if (this.#question) return this.#question.frame(this.width);
+    const above = this.activity?.() ?? [];
+    const { lines, cursor } = this.#prompt?.frame(this.width) ?? { lines: [] };
+    return { lines: [...above, ...lines], cursor: cursor && { ...cursor, row: cursor.row + above.length } };
+  }
+}
