@@ -1,0 +1,17 @@
+import type { RpcMessage } from '../../protocol/types.js';
+import type { Outlet } from '../../rpc/dispatcher.js';
+
+/** An outlet for each of `count` messages, which passes their responses on as one array. */
+export function batchOutlet(outlet: Outlet, count: number): Outlet {
+  const responses: RpcMessage[] = [];
+  let waiting = count;
+  return {
+    identity: outlet.identity,
+    header: outlet.header,
+    send: (message) => outlet.send(message),
+    finish(response) {
+      if (response) responses.push(response as RpcMessage);
+      if (--waiting === 0) outlet.finish(responses.length > 0 ? responses : undefined);
+    },
+  };
+}

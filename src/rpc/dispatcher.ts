@@ -1,0 +1,145 @@
+// Runs requests for a transport: one answer each, within the caps, until shutdown.
+import { META_SUBSCRIPTION_ID } from '../protocol/constants.js';
+import { ErrorCode, McpError } from '../protocol/errors.js';
+import type { Params, RequestId, Result, RpcMessage } from '../protocol/types.js';
+import { BusyError } from './busy.js';
+import { errorResponse } from './envelope.js';
+import type { ServeLimits } from './serve-limits.js';
+import { Exchange, type Identity, type McpRequest, type Service } from './service.js';
+
+/** Where the messages of one request go. */
+export interface Outlet {
+  /** A message ahead of the response. */
+  send(message: RpcMessage): void;
+  /** Called once: with the response, or with nothing if none is due. `cause` is what an error was made from. */
+  finish(response?: RpcMessage | RpcMessage[], cause?: unknown): void;
+  readonly identity?: Identity;
+  readonly header?: (name: string) => string | undefined;
+}
+
+/** A request being answered. After its end, whatever the handler still sends or returns is dropped. */
+export class Call extends Exchange {
+  readonly id: RequestId;
+  readonly outlet: Outlet;
+  ended = false;
+  onEnd: (() => void) | undefined;
+
+  constructor(id: RequestId, outlet: Outlet) {
+    super((method, params) => this.#notify(method, params), outlet.identity, outlet.header);
+    this.id = id;
+    this.outlet = outlet;
+  }
+
+  #notify(method: string, params: Params | undefined): void {
+    if (!this.ended) this.outlet.send({ jsonrpc: '2.0', method, params });
+  }
+
+  #end(response?: RpcMessage, cause?: unknown): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.outlet.finish(response, cause);
+    this.onEnd?.();
+  }
+
+  succeed(result: Result | undefined): void {
+    this.#end({ jsonrpc: '2.0', id: this.id, result: result ?? {} });
+  }
+
+  fail(error: unknown): void {
+    this.#end(errorResponse(this.id, error), error);
+  }
+
+  /** Stops the work. The caller gets `error`, or no answer at all. */
+  abandon(error?: McpError): void {
+    if (this.ended) return;
+    if (error) this.fail(error);
+    else this.#end();
+    this.cancel();
+  }
+}
+
+export interface CallHandler {
+  handle(request: McpRequest, call: Call): Result | Promise<Result>;
+}
+
+export class Dispatcher {
+  readonly service: Service;
+  readonly limits: ServeLimits;
+  /** Set to refuse new requests. */
+  closed = false;
+  readonly #running = new Set<Call>();
+  readonly #listening = new Set<Call>();
+  #onIdle: (() => void) | undefined;
+
+  constructor(service: Service, limits: ServeLimits) {
+    this.service = service;
+    this.limits = limits;
+  }
+
+  get inFlight(): number {
+    return this.#running.size;
+  }
+
+  /** Returns the call if it is still running. While it is, `byId` holds it too. */
+  run(handler: CallHandler, request: McpRequest, outlet: Outlet, byId?: Map<RequestId, Call>): Call | undefined {
+    const call = new Call(request.id, outlet);
+    const group = request.method === 'subscriptions/listen' ? this.#listening : this.#running;
+    try {
+      this.#admit(group);
+      const result = handler.handle(request, call);
+      if (result instanceof Promise) return this.#track(call, result, group, byId);
+      call.succeed(result);
+    } catch (error) {
+      call.fail(error);
+    }
+    return undefined;
+  }
+
+  #admit(group: Set<Call>): void {
+    if (this.closed) throw new BusyError(503, 'The server is shutting down');
+    const setting = group === this.#running ? 'maxInFlight' : 'maxSubscriptions';
+    if (group.size >= this.limits[setting]) {
+      throw new BusyError(503, `The server is busy with ${group.size} requests (setting: ${setting})`);
+    }
+  }
+
+  #track(call: Call, result: Promise<Result>, group: Set<Call>, byId: Map<RequestId, Call> | undefined): Call {
+    group.add(call);
+    byId?.set(call.id, call);
+    call.onEnd = () => {
+      group.delete(call);
+      if (byId?.get(call.id) === call) byId.delete(call.id);
+      if (this.#running.size === 0) this.#onIdle?.();
+    };
+    result.then(
+      (value) => call.succeed(value),
+      (error) => call.fail(error),
+    );
+    return call;
+  }
+
+  /** Lets running requests finish, fails those that take too long, ends subscriptions, and closes. */
+  async drain(): Promise<void> {
+    const { drainTimeout } = this.limits;
+    if (this.#running.size > 0) {
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, drainTimeout);
+        this.#onIdle = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+    const reason = `The server shut down after waiting ${drainTimeout} ms for this request (setting: drainTimeout)`;
+    for (const call of this.#listening) {
+      call.succeed({ resultType: 'complete', _meta: { [META_SUBSCRIPTION_ID]: call.id } });
+      call.cancel();
+    }
+    this.abandonAll(new McpError(ErrorCode.InternalError, reason));
+  }
+
+  abandonAll(error?: McpError): void {
+    this.closed = true;
+    for (const call of [...this.#running, ...this.#listening]) call.abandon(error);
+  }
+}

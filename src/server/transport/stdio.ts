@@ -1,0 +1,142 @@
+import type { Writable } from 'node:stream';
+import { Session } from '../../legacy/server/session.js';
+import type { RpcMessage } from '../../protocol/types.js';
+import { Dispatcher, type Outlet } from '../../rpc/dispatcher.js';
+import {
+  claimsModern,
+  encodeMessage,
+  errorResponse,
+  isChatter,
+  isRequest,
+  metaProblem,
+  parseMessage,
+  shapeProblem,
+  tooLarge,
+} from '../../rpc/envelope.js';
+import { idFromEdges, type LineListener, LineReader, LineWriter } from '../../rpc/lines.js';
+import { resolveLimits } from '../../rpc/serve-limits.js';
+import type { MessageTap, Service } from '../../rpc/service.js';
+import type { ServeOptions, Serving } from './options.js';
+import { claimStdout } from './stdout.js';
+
+/** For the program's own clean-up, before timers and pools that it left open stop keeping it alive. */
+const EXIT_GRACE = 1000;
+
+/** Both eras at once: each request is served by the rules that it claims. */
+class StdioChannel implements Outlet, LineListener {
+  readonly dispatcher: Dispatcher;
+  readonly session: Session;
+  readonly writer: LineWriter;
+  readonly #tap: MessageTap | undefined;
+
+  constructor(dispatcher: Dispatcher, output: Pick<Writable, 'write'>, tap: MessageTap | undefined) {
+    this.dispatcher = dispatcher;
+    this.writer = new LineWriter(output);
+    this.#tap = tap;
+    this.session = new Session(dispatcher);
+    this.session.watch((message) => this.send(message));
+  }
+
+  onLine(line: string): void {
+    let value: unknown;
+    try {
+      value = parseMessage(line, this.dispatcher.limits.maxDepth);
+    } catch (error) {
+      // Text that is too deep may still say who is waiting for it.
+      const wellFormed = (error as Error).message.includes('maxDepth');
+      this.finish(
+        errorResponse((wellFormed ? idFromEdges(line.slice(0, 256), line.slice(-256)) : null) ?? null, error),
+      );
+      return;
+    }
+    this.#tap?.('to-server', value);
+    const message = value as RpcMessage;
+    if (
+      shapeProblem(value) ||
+      !isRequest(message) ||
+      !(claimsModern(message) || message.method === 'server/discover')
+    ) {
+      this.session.receive(value, this);
+      return;
+    }
+    const problem = metaProblem(message.params);
+    if (problem) this.finish(errorResponse(message.id, problem));
+    else this.dispatcher.run(this.dispatcher.service, message, this, this.session.calls);
+  }
+
+  onOversize(head: string, tail: string): void {
+    const response = errorResponse(idFromEdges(head, tail) ?? null, tooLarge(this.dispatcher.limits.maxMessageBytes));
+    if (!this.session.questions.answer(response)) this.finish(response);
+  }
+
+  send(message: RpcMessage): void {
+    if (process.stdout.writableLength > this.dispatcher.limits.maxBufferedBytes && isChatter(message)) return;
+    this.finish(message);
+  }
+
+  finish(message?: RpcMessage | RpcMessage[]): void {
+    if (!message) return;
+    this.#tap?.('from-server', message);
+    this.writer.write(encodeMessage(message));
+  }
+}
+
+export function serveStdio(service: Service, options: ServeOptions): Serving {
+  const { stdin, stdout } = process;
+  const dispatcher = new Dispatcher(service, resolveLimits(options));
+  const output = claimStdout();
+  const channel = new StdioChannel(dispatcher, output, options.onMessage);
+  const reader = new LineReader(dispatcher.limits.maxMessageBytes, channel);
+
+  const onData = (chunk: Buffer): void => {
+    reader.push(chunk);
+    // Not at the first sign of a full pipe: a client may write all its requests before it reads.
+    if (stdout.writableLength > dispatcher.limits.maxBufferedBytes && stdout.writableNeedDrain) {
+      stdin.pause();
+      stdout.once('drain', () => closing ?? stdin.resume());
+    }
+  };
+
+  let closing: Promise<void> | undefined;
+  let onClosed: () => void;
+  const closed = new Promise<void>((resolve) => {
+    onClosed = resolve;
+  });
+  const shutDown = async (): Promise<void> => {
+    await dispatcher.drain();
+    stdin.off('data', onData).destroy();
+    channel.session.close();
+    channel.writer.flush();
+    await new Promise((resolve) => output.write('', resolve));
+    onClosed();
+  };
+  const onHangUp = async (): Promise<void> => {
+    channel.session.questions.close();
+    closing ??= shutDown();
+    await closing;
+    if (options.exitOnEnd !== false) setTimeout(() => process.exit(), EXIT_GRACE).unref();
+  };
+
+  stdin.on('data', onData).on('error', onHangUp);
+  stdin.on('end', () => {
+    reader.end();
+    void onHangUp();
+  });
+  stdout.on('error', () => {
+    dispatcher.abandonAll();
+    void onHangUp();
+  });
+
+  const close = (): Promise<void> => {
+    dispatcher.closed = true;
+    closing ??= shutDown();
+    return closing;
+  };
+  return {
+    url: undefined,
+    closed,
+    close,
+    [Symbol.asyncDispose]: close,
+    stats: () => ({ inFlight: dispatcher.inFlight, sessions: 0, streams: 0, closing: closing !== undefined }),
+  };
+}
