@@ -23,6 +23,8 @@ export interface HubOptions extends InputHandlers, Pick<ConnectOptions, 'capabil
   cache?: boolean;
   /** Milliseconds to wait for servers with no cached list, once another is ready. Default 8 s. */
   patience?: number;
+  /** Servers that `ready()` waits for however long they take. */
+  waitFor?: string[];
   /** How many servers start at once. Default 8. */
   maxParallelStarts?: number;
   /** Listens from the very first event; `hub.on` adds listeners later. */
@@ -44,6 +46,12 @@ export type HubTool = Tool & Qualified;
 export type HubPrompt = Prompt & Qualified;
 export type HubResource = Resource & FromServer;
 export type HubResourceTemplate = ResourceTemplateInfo & FromServer;
+
+/** The text of a resource that its server annotated for the assistant. */
+export interface AssistantResource extends FromServer {
+  uri: string;
+  text: string;
+}
 
 export interface ServerStatus {
   name: string;

@@ -15,11 +15,18 @@ export function makePrivateFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-/** Replaces a file in one step. Only its owner can read it, unless `keepMode` leaves its mode as it was. */
-export async function writeAtomically(path: string, text: string, { keepMode = false } = {}): Promise<void> {
+export interface WriteOptions {
+  /** Leave the file's mode as it was. By default only its owner can read it. */
+  keepMode?: boolean;
+  /** `false` skips waiting for the disk, for what can be made again. */
+  durable?: boolean;
+}
+
+/** Replaces a file in one step. */
+export async function writeAtomically(path: string, text: string, options: WriteOptions = {}): Promise<void> {
   const { writeFile } = await import('atomically');
   makePrivateFolder(dirname(path));
-  await writeFile(path, text, keepMode ? {} : { mode: 0o600 });
+  await writeFile(path, text, { fsync: options.durable ?? true, ...(!options.keepMode && { mode: 0o600 }) });
 }
 
 /** Runs `work` while no other process does so for this path. The file need not exist. */

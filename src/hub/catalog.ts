@@ -1,0 +1,124 @@
+// Several servers' lists as one, under unique names.
+import { UsageError } from '../platform/errors.js';
+import { didYouMean } from '../platform/suggest.js';
+import type { Lists } from './lists.js';
+import type { ManagedServer } from './managed-server.js';
+import { isOffered } from './patterns.js';
+import type { HubPrompt, HubResource, HubResourceTemplate, HubTool } from './types.js';
+
+export const NAME_SEPARATOR = '__';
+const NAMES_SHOWN = 20;
+
+/** Tools or prompts. A name is looked up, never split, so it may contain anything. */
+export class NamedItems<Item extends HubTool | HubPrompt> {
+  readonly all: Item[] = [];
+  readonly #byName = new Map<string, Item>();
+  readonly #noun: string;
+
+  constructor(noun: string, qualify: boolean, items: Omit<Item, 'qualifiedName'>[]) {
+    this.#noun = noun;
+    for (const item of items as Item[]) {
+      const wanted = qualify ? item.server + NAME_SEPARATOR + item.name : item.name;
+      item.qualifiedName = wanted;
+      for (let copy = 2; this.#byName.has(item.qualifiedName); copy++) item.qualifiedName = `${wanted}_${copy}`;
+      this.#byName.set(item.qualifiedName, item);
+      this.all.push(item);
+    }
+  }
+
+  get(name: string): Item | undefined {
+    const exact = this.#byName.get(name);
+    if (exact) return exact;
+    const plain = this.#alike(name);
+    return plain.length === 1 ? plain[0] : undefined;
+  }
+
+  find(name: string): Item {
+    const item = this.get(name);
+    if (item) return item;
+    const alike = this.#alike(name).map((each) => each.qualifiedName);
+    if (alike.length > 1) throw new UsageError(`Several servers have a ${this.#noun} "${name}": ${alike.join(', ')}.`);
+    const names = [...this.#byName.keys()];
+    const listing = names.length <= NAMES_SHOWN ? ` There are: ${names.join(', ') || 'none'}.` : '';
+    const plainNames = this.all.map((each) => each.name);
+    const hint = didYouMean(name, names) || didYouMean(name, plainNames) || listing;
+    throw new UsageError(`There is no ${this.#noun} "${name}".${hint}`);
+  }
+
+  #alike(name: string): Item[] {
+    return this.all.filter((item) => item.name === name || item.server + NAME_SEPARATOR + item.name === name);
+  }
+}
+
+/** Each view is built on first use, and again only after one of the lists behind it has changed. */
+export class Catalog {
+  readonly #servers: ManagedServer[];
+  readonly #views = new Map<keyof Lists, { sources: unknown[]; view: unknown; checked: number }>();
+  #changes = 0;
+
+  constructor(servers: ManagedServer[]) {
+    this.#servers = servers;
+  }
+
+  noteChange(): void {
+    this.#changes++;
+  }
+
+  get tools(): NamedItems<HubTool> {
+    return this.#view('tools', () => {
+      const offered = this.#servers.flatMap(({ name, memory, settings }) =>
+        (memory.lists?.tools ?? [])
+          .filter((tool) => isOffered(tool.name, settings))
+          .map((tool) => ({ ...tool, server: name })),
+      );
+      return new NamedItems<HubTool>('tool', this.#servers.length > 1, offered);
+    });
+  }
+
+  get prompts(): NamedItems<HubPrompt> {
+    return this.#view('prompts', () => new NamedItems('prompt', this.#servers.length > 1, this.merged('prompts')));
+  }
+
+  get resources(): HubResource[] {
+    return this.#view('resources', () => this.merged('resources'));
+  }
+
+  get resourceTemplates(): HubResourceTemplate[] {
+    return this.#view('resourceTemplates', () => this.merged('resourceTemplates'));
+  }
+
+  merged<Name extends keyof Lists>(list: Name): (Lists[Name][number] & { server: string })[] {
+    return this.#servers.flatMap(({ name, memory }) =>
+      (memory.lists?.[list] ?? []).map((item) => ({ ...item, server: name })),
+    );
+  }
+
+  /** The one server that lists this URI, has a template that begins like it, or has resources at all. */
+  serverOf(uri: string): string {
+    const start = (template: HubResourceTemplate): string => template.uriTemplate.split('{', 1)[0] ?? '';
+    const templates = this.resourceTemplates.filter((template) => uri.startsWith(start(template)));
+    const longest = templates.reduce((length, template) => Math.max(length, start(template).length), 0);
+    const owners = [
+      this.resources.filter((resource) => resource.uri === uri).map(({ server }) => server),
+      templates.filter((template) => start(template).length === longest).map(({ server }) => server),
+    ].find((servers) => servers.length > 0);
+    const withResources = this.#servers.filter(({ memory }) => memory.description?.capabilities.resources);
+    const [only, ...others] = new Set(
+      owners ?? (withResources.length === 1 ? withResources.map(({ name }) => name) : []),
+    );
+    if (others.length > 0)
+      throw new UsageError(`Several servers have ${uri}: ${[only, ...others].join(', ')}. Name one.`);
+    if (only !== undefined) return only;
+    const uris = this.resources.map((resource) => resource.uri);
+    throw new UsageError(`No server has the resource ${uri}.${didYouMean(uri, uris)}`);
+  }
+
+  #view<View>(list: keyof Lists, build: () => View): View {
+    const known = this.#views.get(list);
+    if (known?.checked === this.#changes) return known.view as View;
+    const sources = this.#servers.map(({ memory }) => (memory.lists?.[list].length ? memory.lists[list] : undefined));
+    const view = known?.sources.every((source, index) => source === sources[index]) ? (known.view as View) : build();
+    this.#views.set(list, { sources, view, checked: this.#changes });
+    return view;
+  }
+}

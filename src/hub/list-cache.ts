@@ -1,0 +1,55 @@
+// What is known of a server between runs. A copy that cannot be read or written only costs a start.
+import { readFileSync } from 'node:fs';
+import { writeAtomically } from '../platform/files.js';
+import { homePath } from '../platform/home.js';
+import { parseJson, stringifyJson } from '../platform/json.js';
+import type { ServerDescription } from '../rpc/connection.js';
+import type { Fingerprint } from './fingerprint.js';
+import type { Lists } from './lists.js';
+
+const FORMAT_VERSION = 1;
+
+export interface Failure {
+  message: string;
+  at: number;
+  /** Failures in a row. */
+  count: number;
+}
+
+export interface Remembered {
+  description?: ServerDescription;
+  lists?: Lists;
+  listedAt?: number;
+  failure?: Failure;
+}
+
+export class ListCache {
+  readonly #path: string;
+  readonly #revision: string | undefined;
+  #writing: Promise<void> = Promise.resolve();
+
+  constructor({ id, revision }: Fingerprint) {
+    this.#path = homePath('cache', 'lists', `${id}.json`);
+    this.#revision = revision;
+  }
+
+  read(): Remembered {
+    try {
+      const { version, revision, ...remembered } = parseJson(readFileSync(this.#path, 'utf8'), Infinity) as Remembered &
+        Record<'version' | 'revision', unknown>;
+      const whole = !remembered.lists || Object.values(remembered.lists).filter(Array.isArray).length === 5;
+      return version === FORMAT_VERSION && revision === this.#revision && whole ? remembered : {};
+    } catch {
+      return {};
+    }
+  }
+
+  write(remembered: Remembered): void {
+    const text = stringifyJson({ version: FORMAT_VERSION, revision: this.#revision, ...remembered });
+    this.#writing = this.#writing.then(() => writeAtomically(this.#path, text, { durable: false })).catch(() => {});
+  }
+
+  written(): Promise<void> {
+    return this.#writing;
+  }
+}
