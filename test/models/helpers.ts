@@ -1,0 +1,32 @@
+import { resolveModel } from 'tooldock';
+import { onTestFinished } from 'vitest';
+import { startStrictModel } from '../support/strict-model.js';
+
+export const user = (text) => ({ role: 'user', content: [{ type: 'text', text }] });
+export const result = (call, content, isError = false) => ({
+  role: 'tool',
+  callId: call.id,
+  name: call.name,
+  content: typeof content === 'string' ? [{ type: 'text', text: content }] : content,
+  isError,
+});
+export const tool = (name, properties = {}) => ({
+  name,
+  description: `Does ${name}`,
+  inputSchema: { type: 'object', properties },
+});
+
+/** Reads a whole stream. The result is its `finish` event, with all `events` beside it. */
+export async function run(model, request = {}) {
+  const events = [];
+  for await (const event of model.stream({ messages: [user('Hi')], tools: [], ...request })) events.push(event);
+  return { ...events.at(-1), events, of: (type) => events.filter((event) => event.type === type) };
+}
+
+/** A strict mock that closes with the test, and a model that talks to it. */
+export async function mocked(provider, script, { env, model: spec, ...options } = {}) {
+  const mock = await startStrictModel(script, { provider, ...options });
+  onTestFinished(mock.close);
+  const model = await resolveModel(spec ?? mock.model, { ...mock.options, env: { ...mock.env, ...env } });
+  return { mock, model };
+}
