@@ -1,4 +1,4 @@
-import type { FinishReason, ToolCall, Usage } from '../models/types.js';
+import type { AssistantMessage, FinishReason, ModelRequest, ToolCall, Usage } from '../models/types.js';
 import type { CallToolResult, Progress } from '../protocol/types.js';
 
 /** A call as people should see it: the real tool, even if the model reached it through search. */
@@ -49,3 +49,10 @@ export type AgentEvent<Output = unknown> =
   /** Something the user should know, such as a missing server or the round limit. */
   | { type: 'warning'; message: string }
   | { type: 'done'; result: AgentResult<Output> };
+
+/** A model request, and later its end under the same `id`. Durations are in milliseconds. */
+export type ModelExchange = { id: number; model: string; purpose: 'answer' | 'summary' | 'sampling' } & (
+  | { type: 'request'; request: Omit<ModelRequest, 'signal'> }
+  | { type: 'reply'; message: AssistantMessage; reason: FinishReason; usage?: Usage; duration: number }
+  | { type: 'failure'; error: string; duration: number }
+);

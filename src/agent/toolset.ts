@@ -1,0 +1,104 @@
+import type { Hub } from '../hub/hub.js';
+import {
+  CALL_TOOL,
+  definitionTokens,
+  exceedsBudget,
+  FIND_TOOLS,
+  findTools,
+  toolNamed,
+  unwrapCall,
+} from '../hub/search-tools.js';
+import type { ModelTool, ToolCall } from '../models/types.js';
+import type { JsonObject } from '../platform/json.js';
+import { toToolResult } from '../schema/index.js';
+import type { History } from './history.js';
+import type { Limits } from './options.js';
+import { pagingTool, type TypedAnswer } from './own-tools.js';
+import { listResourcesTool, readResourceTool, serverTool } from './server-tools.js';
+import type { AgentTool } from './tool.js';
+
+/** The most of a context window that tool definitions may take. */
+const WINDOW_SHARE = 0.4;
+
+export interface ToolsetSources {
+  hub: Hub;
+  functions: AgentTool[];
+  history: History;
+  limits: Limits;
+  contextWindow?: number;
+  typedAnswer?: TypedAnswer;
+  /** What to add to a search result about the servers it names. */
+  notesOn(servers: string[]): string;
+}
+
+/** The tools that a model is offered, and the way from its calls back to them. */
+export class Toolset {
+  readonly definitions: readonly ModelTool[];
+  /** Servers' tools are past the budget, and are reached through search. */
+  readonly searching: boolean;
+  readonly pagingName: string;
+  readonly answerName: string;
+  readonly #hub: Hub;
+  readonly #byName = new Map<string, AgentTool>();
+
+  constructor({ hub, functions, history, limits, contextWindow, typedAnswer, notesOn }: ToolsetSources) {
+    this.#hub = hub;
+    const taken = new Set(functions.map(({ definition }) => definition.name));
+    const served = hub.tools.filter((tool) => !taken.has(tool.qualifiedName));
+    for (const tool of served) taken.add(tool.qualifiedName);
+    const free = (name: string): string => (taken.has(name) ? free(`tooldock_${name}`) : name);
+    this.pagingName = free('read_more');
+    this.answerName = free('final_answer');
+
+    const others = [...functions];
+    if (hub.resources.length + hub.resourceTemplates.length > 0) {
+      others.push(listResourcesTool(hub, free('list_resources')), readResourceTool(hub, free('read_resource')));
+    }
+    if (typedAnswer) others.push(typedAnswer.tool(this.answerName));
+    const paging = pagingTool(this.pagingName, history);
+    let tools = [...served.map((tool) => serverTool(hub, tool)), ...others];
+    // Left out until it is of use, since every tool is one more wrong choice for a small model.
+    if (history.wholeResults.size > 0) tools.push(paging);
+
+    const maxToolTokens = Math.min(limits.maxToolTokens, (contextWindow ?? Number.POSITIVE_INFINITY) * WINDOW_SHARE);
+    const definitions = tools.map((tool) => tool.definition);
+    this.searching = served.length > 0 && exceedsBudget(definitions, { maxTools: limits.maxTools, maxToolTokens });
+    if (this.searching) {
+      tools = [this.#findTool(notesOn), ...others, paging];
+    }
+    for (const tool of tools) this.#byName.set(tool.definition.name, tool);
+    const { name, description, inputSchema } = CALL_TOOL;
+    this.definitions = this.searching
+      ? tools.map((tool) => tool.definition).toSpliced(1, 0, { name, description, inputSchema })
+      : definitions;
+  }
+
+  #findTool(notesOn: ToolsetSources['notesOn']): AgentTool {
+    const { name, description, inputSchema } = FIND_TOOLS;
+    return {
+      definition: { name, description, inputSchema },
+      prepare: () => ({
+        schema: { jsonSchema: inputSchema, validate: (value) => ({ value }) },
+        run: async (args) => {
+          const { text, tools } = await findTools(this.#hub, args);
+          return toToolResult([text, notesOn(tools.map(({ server }) => server))].filter(Boolean).join('\n\n'));
+        },
+      }),
+    };
+  }
+
+  get tokens(): number {
+    return this.definitions.reduce((sum, definition) => sum + definitionTokens(definition), 0);
+  }
+
+  /** The real tool and arguments of a call. Throws an error for the model to correct. */
+  resolve(call: ToolCall): { tool: AgentTool; args: JsonObject } {
+    const hub = this.#hub;
+    if (this.searching && call.name === CALL_TOOL.name) {
+      const { tool, arguments: args } = unwrapCall(hub, call.arguments);
+      return { tool: serverTool(hub, tool), args };
+    }
+    const tool = this.#byName.get(call.name) ?? serverTool(hub, toolNamed(hub.tools, call.name, this.#byName.keys()));
+    return { tool, args: call.arguments };
+  }
+}
