@@ -46,6 +46,7 @@ export function compileSchema(schema: Schema, options: SchemaOptions = {}): Comp
   ) {
     throw new TypeError('A JSON Schema cannot hold zod schemas. Pass the object of fields alone.');
   }
+  if (Object.keys(schema).length === 0) return { jsonSchema: {}, validate: (value) => ({ value }) };
   if (!Object.values(schema).some(isStandardSchema)) return fromJsonSchema(schema, options);
 
   const stray = Object.keys(schema).find((name) => !isStandardSchema(schema[name]));

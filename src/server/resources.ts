@@ -1,0 +1,180 @@
+import { isObject, stringifyJson } from '../platform/json.js';
+import type { Annotations, Resource, ResourceTemplateInfo, Result } from '../protocol/types.js';
+import { UriTemplate, type Variables } from '../protocol/uri-template.js';
+import { andThen, type Call, isInputRequired, type Outcome } from './call.js';
+import type { Completer } from './completion.js';
+import { Context } from './context.js';
+import { type AnyHandler, type CommonConfig, type Invoke, invoker } from './handlers.js';
+import type { CacheHint, McpServerOptions } from './options.js';
+import { defined, Registry } from './registry.js';
+import { invalidParams, quoted, stringParam } from './requests.js';
+
+const DEFAULT_MAX_URI_LENGTH = 65_536;
+const DOT_SEGMENT = /\/(\.|%2e){1,2}($|[/?#])/i;
+
+export interface ResourceConfig extends CommonConfig {
+  mimeType?: string;
+  size?: number;
+  annotations?: Annotations;
+  cacheHint?: CacheHint;
+}
+
+/** Returns text, bytes, an object (sent as JSON), a full result, or undefined for "no such resource". */
+export type ResourceHandler = (uri: URL, context: Context) => unknown;
+export type ResourceTemplateHandler = (uri: URL, variables: Variables, context: Context) => unknown;
+
+export interface ResourceUpdates extends ResourceConfig {
+  name?: string | null;
+  uri?: string | null;
+  template?: ResourceTemplate;
+  metadata?: ResourceConfig;
+  callback?: AnyHandler;
+}
+
+export interface ResourceTemplateCallbacks {
+  /** Adds the template's known resources to `resources/list`. */
+  list?: (context: Context) => { resources: Resource[] } | Promise<{ resources: Resource[] }>;
+  /** Suggestions for each variable. */
+  complete?: Record<string, Completer>;
+}
+
+/** A family of resources, such as `greeting://{name}`. */
+export class ResourceTemplate {
+  readonly uriTemplate: UriTemplate;
+  readonly listCallback: ResourceTemplateCallbacks['list'];
+  readonly #completers: Map<string, Completer>;
+
+  constructor(uriTemplate: string | UriTemplate, { list, complete = {} }: ResourceTemplateCallbacks = {}) {
+    this.uriTemplate = new UriTemplate(String(uriTemplate));
+    this.listCallback = list;
+    this.#completers = new Map(Object.entries(complete));
+  }
+
+  completeCallback(variable: string): Completer | undefined {
+    return this.#completers.get(variable);
+  }
+}
+
+type Definition = ResourceConfig & { name: string; callback: AnyHandler };
+
+interface Entry<Listed> {
+  listed: Listed;
+  cacheHint: CacheHint | undefined;
+  invoke: Invoke;
+}
+type TemplateEntry = Entry<ResourceTemplateInfo> & { template: ResourceTemplate };
+
+function describe({
+  name,
+  title,
+  description,
+  mimeType,
+  annotations,
+  icons,
+  _meta,
+}: Definition): Omit<Resource, 'uri'> {
+  return defined({ name, title, description, mimeType, annotations, icons, _meta });
+}
+
+/** People type URIs with spaces, which a URL's host refuses. */
+const toUrl = (uri: string): URL | null => URL.parse(uri) ?? URL.parse(uri.replaceAll(' ', '%20'));
+const normalized = (uri: string): string => toUrl(uri)?.href ?? uri;
+
+function buildResource(definition: Definition & { uri: string }): Entry<Resource> {
+  const { uri, size, cacheHint } = definition;
+  if (/[{}]/.test(uri)) throw new TypeError('A URI with variables must be given as new ResourceTemplate(uri).');
+  if (!toUrl(uri)) throw new TypeError('Its URI needs a scheme, as in docs://guide.');
+  return { listed: defined({ uri, ...describe(definition), size }), cacheHint, invoke: invoker(definition, 1) };
+}
+
+function buildTemplate(definition: Definition & { template: ResourceTemplate }): TemplateEntry {
+  const { template, cacheHint } = definition;
+  const listed = { uriTemplate: String(template.uriTemplate), ...describe(definition) };
+  return { listed, template, cacheHint, invoke: invoker(definition, 2) };
+}
+
+const notFound = (uri: string): Error => invalidParams(`There is no resource ${quoted(uri)}.`, { uri });
+
+function toReadResult(returned: unknown, uri: string, mimeType: string | undefined): Result {
+  if (returned == null) throw notFound(uri);
+  if (isObject(returned) && Array.isArray(returned.contents)) {
+    const { contents } = returned;
+    if (contents.length === 0 && Object.keys(returned).length === 1) throw notFound(uri);
+    if (contents.length > 0 && contents.every((item) => isObject(item) && 'uri' in item)) return returned;
+  }
+  if (returned instanceof Uint8Array) {
+    const blob = Buffer.from(returned.buffer, returned.byteOffset, returned.length).toString('base64');
+    return { contents: [{ uri, mimeType: mimeType ?? 'application/octet-stream', blob }] };
+  }
+  const [text, usualType] =
+    typeof returned === 'object' ? [stringifyJson(returned), 'application/json'] : [String(returned), 'text/plain'];
+  return { contents: [{ uri, mimeType: mimeType ?? usualType, text }] };
+}
+
+export class Resources {
+  readonly fixed: Registry<Definition & { uri: string }, Entry<Resource>>;
+  readonly templates: Registry<Definition & { template: ResourceTemplate }, TemplateEntry>;
+  readonly #maxUriLength: number;
+  readonly #usualHint: Required<CacheHint>;
+
+  constructor(options: McpServerOptions, usualHint: Required<CacheHint>, onChange: () => void) {
+    this.fixed = new Registry({
+      noun: 'resource',
+      keyOf: ({ uri }) => normalized(uri),
+      build: buildResource,
+      onChange,
+    });
+    this.templates = new Registry({
+      noun: 'resource template',
+      keyOf: ({ name }) => name,
+      build: buildTemplate,
+      onChange,
+    });
+    this.#maxUriLength = options.maxUriLength ?? DEFAULT_MAX_URI_LENGTH;
+    this.#usualHint = usualHint;
+  }
+
+  async list(call: Call): Promise<Resource[]> {
+    const fromTemplates = this.templates.entries.map(async ({ template, listed: { uriTemplate, ...inherited } }) => {
+      const found = await template.listCallback?.(new Context(call));
+      return found?.resources.map((resource) => ({ ...inherited, ...resource })) ?? [];
+    });
+    return [this.fixed.entries.map(({ listed }) => listed), ...(await Promise.all(fromTemplates))].flat();
+  }
+
+  read(call: Call): Outcome {
+    const uri = stringParam(call.request.params, 'uri');
+    if (uri.length > this.#maxUriLength) {
+      throw invalidParams(`The URI is longer than ${this.#maxUriLength} characters (setting: maxUriLength).`);
+    }
+    const url = toUrl(uri);
+    if (!url) throw invalidParams(`${quoted(uri)} is not a valid URI.`, { uri });
+    const { entry, variables } = this.#find(uri, url);
+    return andThen(entry.invoke(call, url, variables), (returned) => {
+      if (isInputRequired(returned)) return returned;
+      // What depends on a caller's answers must not be cached.
+      const hint = call.interaction ? { ttlMs: 0, cacheScope: 'private' } : { ...this.#usualHint, ...entry.cacheHint };
+      return { ...hint, ...toReadResult(returned, uri, entry.listed.mimeType), resultType: 'complete' };
+    });
+  }
+
+  completer(uri: string, variable: string): Completer | undefined {
+    const entry = this.templates.entries.find(({ listed }) => listed.uriTemplate === uri);
+    if (!entry && !this.fixed.get(normalized(uri))) throw notFound(uri);
+    return entry?.template.completeCallback(variable);
+  }
+
+  #find(uri: string, url: URL): { entry: Entry<{ mimeType?: string }>; variables?: Variables } {
+    const fixed = this.fixed.get(url.href);
+    if (fixed) return { entry: fixed };
+    // As typed, a URI matches literals in any script. But only its normal form is free of `..` segments.
+    const spellings = DOT_SEGMENT.test(uri) ? [url.href] : [...new Set([url.href, uri])];
+    for (const entry of this.templates.entries) {
+      for (const spelling of spellings) {
+        const variables = entry.template.uriTemplate.match(spelling);
+        if (variables) return { entry, variables };
+      }
+    }
+    throw notFound(uri);
+  }
+}
