@@ -1,0 +1,3 @@
+import { createCalculator } from '../calculator/server.js';
+
+await createCalculator().serve();

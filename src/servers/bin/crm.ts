@@ -1,0 +1,3 @@
+import { createCrm } from '../crm/server.js';
+
+await createCrm().serve();

@@ -1,0 +1,3 @@
+import { createGreeter } from '../greeter.js';
+
+await createGreeter().serve();

@@ -1,0 +1,3 @@
+import { createUsers } from '../users.js';
+
+await createUsers().serve();

@@ -1,0 +1,3 @@
+import { createWeather } from '../weather/server.js';
+
+await createWeather().serve();

@@ -1,0 +1,92 @@
+import jsep from 'jsep';
+import { constants, functions } from './functions.js';
+import { Quantity } from './quantity.js';
+
+/** The parser drops parentheses, which `(-2)^2` needs, so each pair is turned into a call of this name. */
+const GROUP = '$';
+const POWER_PRECEDENCE = 11;
+const SPELLINGS: Record<string, string> = { '×': '*', '·': '*', '÷': '/', '−': '-', '**': '^', π: ' pi ' };
+
+jsep.addBinaryOp('^', POWER_PRECEDENCE, true);
+
+const operators = new Map<string, (left: Quantity, right: Quantity) => Quantity>([
+  ['+', (left, right) => left.plus(right)],
+  ['-', (left, right) => left.minus(right)],
+  ['*', (left, right) => left.times(right)],
+  ['/', (left, right) => left.over(right)],
+  ['%', (left, right) => left.minus(right.times(left.over(right).floor()))],
+  ['^', (left, right) => left.power(right)],
+]);
+
+const unreadable = (): Error =>
+  new SyntaxError(
+    'That is not an expression. Use numbers without thousands separators, + - * / ^ % (remainder), ' +
+      'parentheses and functions; write every multiplication with *, and 15% as 15/100.',
+  );
+
+function normalize(expression: string): string {
+  const text = expression
+    // Full-width forms, as a Chinese keyboard types them. NFKC as a whole would turn 2² into 22.
+    .replace(/[\uff01-\uff5e\u3000]/g, (character) => character.normalize('NFKC'))
+    .replace(/[×·÷−π]|\*\*/g, (sign) => SPELLINGS[sign] as string)
+    .toLowerCase()
+    .trim()
+    .replace(/=\s*\??$/, '');
+  // The parser would pass over stray commas, and read "50% + 1" as a remainder.
+  if (/[^\w\s.,+\-*/^%()]|^,|,\s*$|[\w.]\s+[\w.]|\S%\s*[+-]/.test(text)) throw unreadable();
+  return text.replace(/(\w\s*)?\(/g, (all, name) => (name ? all : `${GROUP}(`));
+}
+
+function call(name: string, values: Quantity[]): Quantity {
+  if (name === GROUP) {
+    if (values.length !== 1) throw unreadable();
+    return values[0] as Quantity;
+  }
+  if (name === 'log' && values.length === 1)
+    throw new SyntaxError('Say which logarithm: ln(x), log10(x) or log(x, base).');
+  const operation = functions.get(name);
+  if (!operation)
+    throw new SyntaxError(`There is no function ${name}. There are: ${[...functions.keys()].join(', ')}.`);
+  const [fewest, most, apply] = operation;
+  if (values.length < fewest || values.length > most)
+    throw new SyntaxError(`${name} cannot take ${values.length} arguments.`);
+  return apply(...(values as [Quantity]));
+}
+
+function evaluateNode(expression: jsep.Expression): Quantity {
+  const node = expression as jsep.CoreExpression;
+  if (node.type === 'Literal' && typeof node.value === 'number') return Quantity.parse(node.raw);
+  if (node.type === 'Identifier') {
+    const constant = constants.get(node.name);
+    if (!constant) throw new SyntaxError(`"${node.name}" is not a number. The only constants are pi and e.`);
+    return constant();
+  }
+  if (node.type === 'UnaryExpression') {
+    const value = evaluateNode(node.argument);
+    return node.operator === '-' ? value.negated() : value;
+  }
+  if (node.type === 'BinaryExpression') {
+    const left = node.left as jsep.CoreExpression;
+    // -2^2 is -(2^2), though the parser binds the sign first.
+    if (node.operator === '^' && left.type === 'UnaryExpression') {
+      return evaluateNode({ ...left, argument: { ...node, left: left.argument } });
+    }
+    const operator = operators.get(node.operator);
+    if (operator) return operator(evaluateNode(left), evaluateNode(node.right));
+  }
+  if (node.type === 'CallExpression' && node.callee.type === 'Identifier') {
+    return call(node.callee.name as string, node.arguments.map(evaluateNode));
+  }
+  throw unreadable();
+}
+
+export function evaluate(expression: string): string {
+  let tree: jsep.Expression;
+  try {
+    tree = jsep(normalize(expression));
+  } catch {
+    // The parser's positions refer to the normalized text, so they would mislead.
+    throw unreadable();
+  }
+  return String(evaluateNode(tree));
+}
