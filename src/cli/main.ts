@@ -6,9 +6,8 @@ import { defineChatCommands } from './commands/chat.js';
 import { defineConfigCommands } from './commands/config.js';
 import { defineDirectCommands } from './commands/direct.js';
 import { defineLoginCommands } from './commands/login.js';
+import { collect } from './options.js';
 import { note } from './output.js';
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function parseTemperature(text: string): number {
   const value = Number(text);
@@ -27,7 +26,10 @@ const program = new Command('tooldock')
   .description('Plug any MCP server into any model, script or editor.')
   .version(VERSION)
   .exitOverride()
-  .configureHelp({ showGlobalOptions: true })
+  .configureHelp({
+    showGlobalOptions: true,
+    subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
+  })
   .option('--config <file>', 'use this config file alone, and trust it')
   .option('--stdio <command>', 'a command line to run as a server (repeatable)', collect)
   .option('--json', 'print JSON')

@@ -1,3 +1,5 @@
+import { InvalidArgumentError } from 'commander';
+
 /** Flags that every command takes, before or after its other words. */
 export interface GlobalOptions {
   config?: string;
@@ -12,4 +14,12 @@ export interface GlobalOptions {
   context?: string[];
   record?: string;
   verbose?: boolean;
+}
+
+/** Reads a flag that may be repeated. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
+  return Number(text);
 }

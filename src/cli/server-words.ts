@@ -1,0 +1,72 @@
+// Turns the SERVER words of a command line into things that a hub can connect to.
+import { statSync } from 'node:fs';
+import { basename, extname, resolve } from 'node:path';
+import { type Config, splitCommandLine } from '../config/index.js';
+import type { LazyService, ServerSource } from '../hub/types.js';
+import { UsageError } from '../platform/errors.js';
+import { didYouMean } from '../platform/suggest.js';
+import { VERSION } from '../platform/version.js';
+import { bundledServers } from '../servers/index.js';
+import { SCRIPT_EXTENSIONS, scriptTarget } from './script-servers.js';
+
+type Named = [name: string, source: ServerSource];
+
+const stem = (path: string): string => basename(path, extname(path));
+let build: string | undefined;
+
+function bundled(name: string): LazyService | undefined {
+  const server = Object.hasOwn(bundledServers, name) ? bundledServers[name] : undefined;
+  build ??= `${VERSION} ${statSync(new URL(import.meta.url)).mtimeMs}`;
+  return server && { ...server, cacheKey: build };
+}
+
+function fromUrl(word: string): Named {
+  if (!URL.canParse(word)) throw new UsageError(`"${word}" is not a valid URL.`);
+  return [new URL(word).host.replace(/[^\w-]+/g, '-'), { url: word }];
+}
+
+function fromWord(word: string, config: Config): Named {
+  const known = config.servers[word] ?? bundled(word);
+  if (config.disabled.includes(word)) throw new UsageError(`The server "${word}" is disabled in its config.`);
+  if (known) return [word, known];
+  if (config.untrusted.includes(word)) {
+    throw new UsageError(`"${word}" is in this folder's config, which is not trusted. Run \`tooldock trust\`.`);
+  }
+  if (/^https?:\/\//i.test(word)) return fromUrl(word);
+
+  const path = resolve(word);
+  const target = scriptTarget(path);
+  if (target && statSync(path, { throwIfNoEntry: false })?.isFile()) return [stem(path), target];
+  if (target && !/\s/.test(word)) throw new UsageError(`There is no file ${path}.`);
+  const hint = didYouMean(word, [...Object.keys(config.servers), ...Object.keys(bundledServers)]);
+  const kinds =
+    ` A server is a name in the config, a bundled server (${Object.keys(bundledServers).join(', ')}), a URL or a file` +
+    ` (${SCRIPT_EXTENSIONS.join(', ')}). Give a command line as --stdio "COMMAND".`;
+  throw new UsageError(`There is no server "${word}".${hint || kinds}`);
+}
+
+function fromCommandLine(line: string): Named {
+  const [command, ...args] = splitCommandLine(line);
+  if (!command) throw new UsageError('--stdio needs a command, such as --stdio "npx -y some-server".');
+  // Behind a launcher, the package or script says more than the command.
+  const launched =
+    /^(npx|uvx|bunx|node|tsx|python3?|java)$/.test(stem(command)) && args.find((word) => word[0] !== '-');
+  const name = stem((launched || command).replace(/(.)@[^/]*$/, '$1')).replace(/[^\p{L}\p{N}_-]+/gu, '-');
+  return [name || 'server', { command, args }];
+}
+
+/** With none named, the config's servers; with no config either, the bundled ones. */
+export function serversFor(words: string[], commandLines: string[], config: Config): Record<string, ServerSource> {
+  if (words.length + commandLines.length === 0) {
+    if (config.found) return config.servers;
+    return serversFor(Object.keys(bundledServers), [], config);
+  }
+  const named = [...[...new Set(words)].map((word) => fromWord(word, config)), ...commandLines.map(fromCommandLine)];
+  const servers: Record<string, ServerSource> = Object.create(null);
+  for (const [wanted, source] of named) {
+    let name = wanted;
+    for (let copy = 2; name in servers; copy++) name = `${wanted}-${copy}`;
+    servers[name] = source;
+  }
+  return servers;
+}
