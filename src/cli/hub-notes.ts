@@ -8,7 +8,7 @@ const FIRST_PROGRESS = 2500;
 const PROGRESS_INTERVAL = 10_000;
 
 /** The event in words, or nothing if it is not worth a line. */
-export function describeEvent(event: HubEvent, { verbose }: GlobalOptions): string | undefined {
+function describeEvent(event: HubEvent, { verbose }: GlobalOptions): string | undefined {
   const { server } = event;
   switch (event.type) {
     case 'status':

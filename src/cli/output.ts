@@ -25,7 +25,15 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${terminalJson(value, 2)}\n`);
 }
 
+let divertedTo: ((text: string) => void) | undefined;
+
+/** Lets a live screen place notes itself, since a plain write would garble it. */
+export function divertNotes(to: ((text: string) => void) | undefined): void {
+  divertedTo = to;
+}
+
 /** Tells the user something that is not the result. */
 export function note(text: string): void {
-  process.stderr.write(`${terminalText(text)}\n`);
+  if (divertedTo) divertedTo(terminalText(text));
+  else process.stderr.write(`${terminalText(text)}\n`);
 }

@@ -6,8 +6,6 @@ import type { GlobalOptions } from './options.js';
 import { note } from './output.js';
 import { serversFor } from './server-words.js';
 
-export { describeEvent } from './hub-notes.js';
-
 export interface ChosenServers {
   servers: Record<string, ServerSource>;
   /** Whether they were named on the command line. */

@@ -3,7 +3,7 @@ import { coerceArguments } from '../../hub/arguments.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import { isObject, type JsonObject, parseJson } from '../../platform/json.js';
 import { didYouMean } from '../../platform/suggest.js';
-import type { JsonSchema } from '../../protocol/types.js';
+import type { JsonSchema, Prompt } from '../../protocol/types.js';
 
 /** Each key's values, in order. */
 export type Pairs = Map<string, string[]>;
@@ -54,4 +54,13 @@ export function typedArguments(pairs: Pairs, schema: JsonSchema): JsonObject {
   const plain = Object.fromEntries([...pairs].map(([key, values]) => [key, values[0]]));
   for (const key of pairs.keys()) checkKey(key, schema);
   return Object.fromEntries([...pairs].map(([key, values]) => [key, typedValue(key, values, schema, plain)]));
+}
+
+export function promptArguments(pairs: Pairs, { name, arguments: declared = [] }: Prompt): Record<string, string> {
+  const properties = Object.fromEntries(declared.map((argument) => [argument.name, { type: 'string' }]));
+  const values = typedArguments(pairs, { type: 'object', properties });
+  const missing = declared.filter((argument) => argument.required && !pairs.has(argument.name));
+  if (missing.length > 0)
+    throw new UsageError(`"${name}" needs ${missing.map((each) => `${each.name}=...`).join(' ')}`);
+  return values as Record<string, string>;
 }

@@ -1,19 +1,9 @@
-import { LocalError, UsageError } from '../../platform/errors.js';
+import { LocalError } from '../../platform/errors.js';
 import { contentText } from '../../protocol/content.js';
-import type { Prompt } from '../../protocol/types.js';
 import type { GlobalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
-import { type Pairs, readPairs, typedArguments } from './pairs.js';
+import { promptArguments, readPairs } from './pairs.js';
 import { address, withHub } from './with-hub.js';
-
-function promptArguments(pairs: Pairs, { name, arguments: declared = [] }: Prompt): Record<string, string> {
-  const properties = Object.fromEntries(declared.map((argument) => [argument.name, { type: 'string' }]));
-  const values = typedArguments(pairs, { type: 'object', properties });
-  const missing = declared.filter((argument) => argument.required && !pairs.has(argument.name));
-  if (missing.length > 0)
-    throw new UsageError(`"${name}" needs ${missing.map((each) => `${each.name}=...`).join(' ')}`);
-  return values as Record<string, string>;
-}
 
 export async function prompt(words: string[], options: GlobalOptions): Promise<void> {
   const { server, subject, rest } = address(words, options, 'prompt SERVER NAME [key=value...]');
