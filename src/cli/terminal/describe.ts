@@ -2,6 +2,7 @@
 import type { AgentCall } from '../../agent/events.js';
 import type { Usage } from '../../models/types.js';
 import { terminalJson } from '../output.js';
+import { oneLine } from './style.js';
 
 export interface Download {
   what: string;
@@ -11,9 +12,9 @@ export interface Download {
 
 export const callName = ({ server, tool }: AgentCall): string => (server ? `${server}.${tool}` : tool);
 
-export const callArguments = (call: AgentCall): string =>
+export const callArguments = (call: Pick<AgentCall, 'arguments'>): string =>
   Object.entries(call.arguments)
-    .map(([name, value]) => `${name}=${terminalJson(value)}`)
+    .map(([name, value]) => `${oneLine(name)}=${terminalJson(value)}`)
     .join(' ');
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;

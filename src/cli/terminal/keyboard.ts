@@ -1,6 +1,7 @@
 import { openSync } from 'node:fs';
 import { emitKeypressEvents, type Interface, type Key } from 'node:readline';
 import { ReadStream } from 'node:tty';
+import { isDumb } from './style.js';
 
 /** `name` is like `left`, `ctrl-a` or `alt-enter`; it is `text` for a typed character and `paste` for a paste. */
 export interface Keystroke {
@@ -48,7 +49,7 @@ export class Keyboard {
     if (on === this.#on) return;
     this.#on = on;
     this.#input.setRawMode(on);
-    this.#output.write(on ? '\x1b[?2004h' : '\x1b[?2004l');
+    if (!isDumb()) this.#output.write(on ? '\x1b[?2004h' : '\x1b[?2004l');
     if (on) this.#input.on('keypress', this.#read).resume();
     else this.#input.off('keypress', this.#read).pause();
   }

@@ -1,4 +1,5 @@
 import type { WriteStream } from 'node:tty';
+import { isDumb } from './style.js';
 import { truncate, widthOf } from './wrap.js';
 
 export interface Frame {
@@ -21,6 +22,8 @@ export class Screen {
   #lastWasBlank = true;
   /** The widths of the live rows above the caret, and the caret's column. */
   #drawn: { above: number[]; column: number } | undefined;
+  /** On a dumb terminal: the live rows already written, and the caret's row. */
+  #typed = { above: '', row: '' };
   #timer: NodeJS.Timeout | undefined;
   #drawnAt = 0;
 
@@ -58,7 +61,7 @@ export class Screen {
 
   clear(): void {
     this.release();
-    this.#output.write('\x1b[H\x1b[2J');
+    if (!isDumb()) this.#output.write('\x1b[H\x1b[2J');
     this.refresh();
   }
 
@@ -76,12 +79,32 @@ export class Screen {
     return `\r${up > 0 ? `\x1b[${up}A` : ''}\x1b[K\x1b[C\x1b[J\r`;
   }
 
-  #draw({ lines, cursor }: Frame): void {
+  #draw(frame: Frame): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#drawnAt = performance.now();
-    let text = this.#erase() + this.#queued.map((line) => `${line}\n`).join('');
+    const finished = this.#queued.map((line) => `${line}\n`).join('');
     this.#queued = [];
+    const text = isDumb() ? this.#append(finished, frame) : this.#redraw(finished, frame);
+    if (text) this.#output.write(text);
+  }
+
+  /** With no way up, only the caret's row can change; the rows above it are written again when they do. */
+  #append(finished: string, { lines, cursor }: Frame): string {
+    const before = this.#typed;
+    const above = lines
+      .slice(0, cursor?.row)
+      .map((line) => `${line}\n`)
+      .join('');
+    const row = (cursor && lines[cursor.row]) ?? '';
+    this.#typed = { above, row };
+    if (!finished && above === before.above && row.startsWith(before.row)) return row.slice(before.row.length);
+    const wipe = before.row && `\r${' '.repeat(widthOf(before.row))}\r`;
+    return wipe + finished + (above === before.above ? '' : above) + row;
+  }
+
+  #redraw(finished: string, { lines, cursor }: Frame): string {
+    let text = this.#erase() + finished;
     if (lines.length === 0) {
       if (this.#drawn) text += SHOW_CURSOR;
       this.#drawn = undefined;
@@ -96,6 +119,6 @@ export class Screen {
       if (cursor) text += SHOW_CURSOR;
       this.#drawn = { above: shown.slice(0, row).map(widthOf), column };
     }
-    if (text) this.#output.write(text);
+    return text;
   }
 }

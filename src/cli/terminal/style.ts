@@ -2,7 +2,10 @@ import { terminalText } from '../output.js';
 
 export type Paint = (text: string) => string;
 
-export const hasColor = (): boolean => !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+/** Such a terminal obeys no escape sequence. */
+export const isDumb = (): boolean => process.env.TERM === 'dumb';
+
+const hasColor = (): boolean => !process.env.NO_COLOR && !isDumb();
 
 function paint(open: number, close: number): Paint {
   const [start, end] = [`\x1b[${open}m`, `\x1b[${close}m`];

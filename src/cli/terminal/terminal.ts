@@ -3,7 +3,7 @@ import type { WriteStream } from 'node:tty';
 import { Dialog } from './dialog.js';
 import { Keyboard, type Keystroke, openKeys } from './keyboard.js';
 import { type Frame, Screen } from './screen.js';
-import { clean, type Paint } from './style.js';
+import { clean, isDumb, type Paint } from './style.js';
 import { wrap } from './wrap.js';
 
 /** Something at the foot of the screen that takes keys. */
@@ -34,10 +34,16 @@ export class Terminal {
     this.screen = new Screen(output, () => this.#frame());
     const keys = openKeys();
     this.#keyboard = keys && new Keyboard(keys, output, (key) => this.#press(key));
+    // Dying of the signal would skip the exit handlers that give the terminal back.
+    process.once('SIGTERM', () => process.exit(143));
   }
 
   get hasKeyboard(): boolean {
     return this.#keyboard !== undefined;
+  }
+
+  get hasPrompt(): boolean {
+    return this.#prompt !== undefined;
   }
 
   get width(): number {
@@ -125,7 +131,7 @@ export class Terminal {
 
   #frame(): Frame {
     if (this.#question) return this.#question.frame(this.width);
-    const above = this.activity?.() ?? [];
+    const above = isDumb() ? [] : (this.activity?.() ?? []);
     const { lines, cursor } = this.#prompt?.frame(this.width) ?? { lines: [] };
     return { lines: [...above, ...lines], cursor: cursor && { ...cursor, row: cursor.row + above.length } };
   }
