@@ -14,13 +14,22 @@ export interface HttpRequest {
   idleTimeout?: number;
   /** `same-origin` (the default) refuses to leave the origin; `any` leaves it, but drops the headers. */
   redirect?: 'same-origin' | 'any' | 'manual';
+  /** Learns of each redirect that is followed. */
+  onRedirect?(url: URL): void;
+  /** The request does not keep the process alive. */
+  background?: boolean;
 }
 
-type Send = typeof import('node:http').request;
+interface Route {
+  send: typeof import('node:http').request;
+  agent: Agent;
+  /** The proxy's host, without its password. */
+  proxy: string | undefined;
+}
 
 const MAX_REDIRECTS = 5;
 const USER_AGENT = `tooldock/${VERSION}`;
-const routes = new Map<string, { send: Send; agent: Agent }>();
+const routes = new Map<string, Route>();
 
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname);
@@ -29,11 +38,21 @@ export function isLoopback(hostname: string): boolean {
 /** A URL fit for messages: its password and query may be secrets. */
 export const shownUrl = (url: URL): string => url.origin + url.pathname;
 
-async function proxyFor(url: URL): Promise<string> {
-  return isLoopback(url.hostname) ? '' : (await import('proxy-from-env')).getProxyForUrl(url.href);
+async function proxyFor(url: URL): Promise<URL | undefined> {
+  if (isLoopback(url.hostname)) return undefined;
+  const proxy = (await import('proxy-from-env')).getProxyForUrl(url.href);
+  if (!proxy) return undefined;
+  // The library gives a bare `host:port` the scheme of the target, though such a proxy speaks plain HTTP.
+  const bare = Object.entries(process.env).some(
+    ([name, value]) => /proxy$/i.test(name) && `https://${value}` === proxy,
+  );
+  const address = bare ? proxy.replace('https', 'http') : proxy;
+  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
+  const variable = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
+  throw new LocalError('unsupported', `The proxy for ${url.host} is not an http or https URL. Set ${variable} to one.`);
 }
 
-async function makeRoute(url: URL): Promise<{ send: Send; agent: Agent }> {
+async function makeRoute(url: URL): Promise<Route> {
   if (url.protocol !== 'http:' && url.protocol !== 'https:') {
     throw new LocalError('unsupported', `${url.protocol} URLs are not supported; use http or https.`);
   }
@@ -46,38 +65,60 @@ async function makeRoute(url: URL): Promise<{ send: Send; agent: Agent }> {
   if (!proxy) agent = new Agent(options);
   else if (secure) agent = new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
   else agent = new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
-  const route = routes.get(url.origin) ?? { send: request, agent };
+  const route = routes.get(url.origin) ?? { send: request, agent, proxy: proxy?.host };
   routes.set(url.origin, route);
   return route;
 }
 
-async function sendOnce(url: URL, request: HttpRequest): Promise<IncomingMessage> {
-  const { send, agent } = routes.get(url.origin) ?? (await makeRoute(url));
+function unreachable(url: URL, { proxy }: Route, cause: NodeJS.ErrnoException): LocalError {
+  const untrusted = /CERT|UNABLE_TO_VERIFY/.test(cause.code ?? '');
+  const neverSent =
+    untrusted || cause.syscall === 'connect' || cause.syscall === 'getaddrinfo' || cause instanceof AggregateError;
+  const through = proxy ? ` through the proxy ${proxy}` : '';
+  const advice = untrusted ? '. If you trust its issuer, name that certificate in NODE_EXTRA_CA_CERTS.' : '';
+  const message = `Could not reach ${shownUrl(url)}${through}: ${messageOf(cause).trim() || cause.code}${advice}`;
+  return new LocalError('network', message, { cause, outcomeUnknown: !neverSent });
+}
+
+function proxyRefusal(url: URL, { proxy }: Route, status: number): LocalError {
+  const advice = status === 407 ? "Put your name and password in the proxy's URL" : 'To bypass it, set NO_PROXY';
+  return new LocalError('network', `The proxy ${proxy} answered HTTP ${status} for ${url.host}. ${advice}.`);
+}
+
+function sendOnce(url: URL, route: Route, request: HttpRequest): Promise<IncomingMessage> {
   const { method, signal, idleTimeout } = request;
   return new Promise((resolve, reject) => {
     const headers = { 'user-agent': USER_AGENT, ...request.headers };
     let response: IncomingMessage | undefined;
-    const outgoing = send(url, { agent, method, headers, signal }, (incoming) => {
+    const outgoing = route.send(url, {
+      agent: route.agent,
+      method,
+      headers,
+      signal,
+      timeout: idleTimeout || undefined,
+    });
+    outgoing.on('response', (incoming) => {
       response = incoming;
-      resolve(incoming);
+      if (route.proxy && incoming.statusCode === 407) outgoing.destroy(proxyRefusal(url, route, 407));
+      else resolve(incoming);
     });
-    outgoing.on('error', (error: NodeJS.ErrnoException) => {
-      if (signal?.aborted) return reject(signal.reason);
-      if (error instanceof LocalError) return reject(error);
-      const neverSent =
-        error.syscall === 'connect' ||
-        error.syscall === 'getaddrinfo' ||
-        error instanceof AggregateError ||
-        /CERT|ERR_TLS|ERR_SSL|UNABLE_TO_VERIFY/.test(error.code ?? '');
-      const message = `Could not reach ${shownUrl(url)}: ${messageOf(error) || error.code}`;
-      reject(new LocalError('network', message, { cause: error, outcomeUnknown: !neverSent }));
+    outgoing.on('error', (error) => {
+      if (signal?.aborted) reject(signal.reason);
+      else reject(error instanceof LocalError ? error : unreachable(url, route, error));
     });
+    if (route.proxy) {
+      // The agent would pass a refused tunnel off as the server's own answer.
+      outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+        if (statusCode !== 200) reject(proxyRefusal(url, route, statusCode));
+      });
+    }
     if (idleTimeout) {
-      outgoing.setTimeout(idleTimeout, () => {
+      outgoing.on('timeout', () => {
         const message = `${shownUrl(url)} sent nothing for ${idleTimeout / 1000} s`;
         (response ?? outgoing).destroy(new LocalError('timeout', message, { outcomeUnknown: true }));
       });
     }
+    if (request.background) outgoing.on('socket', (socket) => socket.unref());
     request.onStart?.(() => outgoing.destroy());
     outgoing.end(request.body);
   });
@@ -87,13 +128,18 @@ async function sendOnce(url: URL, request: HttpRequest): Promise<IncomingMessage
 export async function httpRequest(target: URL | string, request: HttpRequest = {}): Promise<IncomingMessage> {
   let url = typeof target === 'string' ? new URL(target) : target;
   for (let redirects = 0; ; redirects++) {
-    const response = await sendOnce(url, request);
+    const response = await sendOnce(url, routes.get(url.origin) ?? (await makeRoute(url)), request);
     const status = response.statusCode ?? 0;
     if (status < 301 || status > 308 || request.redirect === 'manual' || !response.headers.location) return response;
     response.resume();
+    if (!URL.canParse(response.headers.location, url.href)) {
+      throw new LocalError('bad_response', `${shownUrl(url)} redirects to something that is not a URL.`);
+    }
     const next = new URL(response.headers.location, url);
     const refuse = (why: string): LocalError =>
-      new LocalError('network', `${shownUrl(url)} redirects to ${shownUrl(next)}, ${why}`);
+      new LocalError('network', `${shownUrl(url)} redirects to ${shownUrl(next)}, ${why}`, {
+        outcomeUnknown: status === 303,
+      });
     if (redirects === MAX_REDIRECTS) throw refuse(`after ${MAX_REDIRECTS} redirects already.`);
     if (url.protocol === 'https:' && next.protocol !== 'https:') {
       throw refuse(`which is not encrypted. Try https://${next.host}${next.pathname}.`);
@@ -104,6 +150,7 @@ export async function httpRequest(target: URL | string, request: HttpRequest = {
       request = { ...request, headers: {} };
     }
     url = next;
+    request.onRedirect?.(url);
   }
 }
 
@@ -122,11 +169,11 @@ export function readBody(message: IncomingMessage, maxBytes: number): Promise<Bu
   });
 }
 
-/** `fetch` on top of `httpRequest`, for libraries that take one. */
+/** `fetch` on top of `httpRequest`, for libraries that take one. With `maxBytes`, it reads the body before it resolves. */
 export async function httpFetch(
   input: string | URL | Request,
   init?: RequestInit,
-  options?: Pick<HttpRequest, 'idleTimeout' | 'redirect'>,
+  { maxBytes, ...options }: Pick<HttpRequest, 'idleTimeout' | 'redirect'> & { maxBytes?: number } = {},
 ): Promise<Response> {
   const request = new Request(input, init);
   const response = await httpRequest(request.url, {
@@ -144,6 +191,7 @@ export async function httpFetch(
   const status = response.statusCode ?? 500;
   const bodiless = [204, 205, 304].includes(status);
   if (bodiless) response.resume();
+  else if (maxBytes) return new Response(await readBody(response, maxBytes), { status, headers });
   const { Readable } = await import('node:stream');
   return new Response(bodiless ? null : (Readable.toWeb(response) as ReadableStream), { status, headers });
 }
