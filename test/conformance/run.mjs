@@ -3,13 +3,14 @@
 // The suite needs Node 24: the running Node, or the one that the variable NODE24 names.
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const SUITE = here('node_modules/@modelcontextprotocol/conformance');
+const SUITE = here('suite/node_modules/@modelcontextprotocol/conformance');
 const PRELOAD = new URL('loopback.mjs', import.meta.url).href;
 const REVISIONS = ['2026-07-28', '2025-11-25'];
 
@@ -29,10 +30,10 @@ function stop(message) {
 const suiteNode = Number.parseInt(process.versions.node, 10) >= 24 ? process.execPath : process.env.NODE24;
 if (!suiteNode) stop('The conformance suite needs Node 24. Run this with it, or set NODE24 to its path.');
 if (!existsSync(SUITE)) {
-  const options = { cwd: here('.'), stdio: ['ignore', 2, 2], shell: process.platform === 'win32' };
+  const options = { cwd: here('suite'), stdio: ['ignore', 2, 2], shell: process.platform === 'win32' };
   execFileSync('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-engine-strict', '--loglevel=error'], options);
 }
-const { parse } = await import('yaml');
+const { parse } = createRequire(here('suite/package.json'))('yaml');
 const results = mkdtempSync(join(tmpdir(), 'tooldock-conformance-'));
 const freshEnv = () => ({
   ...process.env,

@@ -40,7 +40,7 @@ export class CredentialStore {
 
   constructor({ url, oauth }: UrlTarget) {
     const { origin, pathname, search } = new URL(url);
-    const account = [origin + pathname.replace(/\/$/, '') + search, (oauth && oauth.clientId) || ''];
+    const account = [origin + pathname.replace(/\/$/, '') + search, oauth ? (oauth.clientId ?? '') : ''];
     const name = createHash('sha256').update(account.join('\n')).digest('hex').slice(0, 32);
     this.#path = homePath('data', 'oauth', `${name}.json`);
   }
