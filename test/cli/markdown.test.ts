@@ -117,13 +117,21 @@ test('code keeps its spaces, blank lines and markup', () => {
   expect(plain('Run:\n```py\nif a:\n\n    b = "**x** &amp;"\n```\nDone')).toEqual([
     'Run:',
     '',
-    'py',
+    '── py',
     '  if a:',
     '',
     '      b = "**x** &amp;"',
     '',
     'Done',
   ]);
+});
+
+test('code is coloured, and with NO_COLOR the marks that colour stands for are kept', () => {
+  expect(render(['```js\nlet a = "//" // b']).lines[1]).toBe(
+    '  \x1b[35mlet\x1b[39m a = \x1b[32m"//"\x1b[39m \x1b[2m// b\x1b[22m',
+  );
+  vi.stubEnv('NO_COLOR', '1');
+  expect(render(['## Run `it`']).lines).toEqual(['## Run `it`']);
 });
 
 test('a table lines up with Chinese in it', () => {

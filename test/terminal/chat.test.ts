@@ -66,6 +66,24 @@ test('an approval shows the exact arguments; no, once and always hold until the 
   context.expect(deskLog()).toEqual(['booked Oslo', 'booked 北京', 'booked Bern']);
 });
 
+test('keys that were meant for something else approve nothing', async (context) => {
+  let release;
+  const typedAhead = new Promise((resolve) => {
+    release = resolve;
+  });
+  const setting = await setUp(context, (request) => typedAhead.then(() => obedient(request)));
+  const terminal = openTerminal(context, tooldock('ask', 'call book {"city":"Oslo"}', desk), setting);
+  await terminal.sees('Thinking');
+  terminal.enter('y');
+  release();
+  await terminal.sees('❯ y  Yes, once');
+  terminal.enter('好的 today');
+  await terminal.sees('  y  Yes, once');
+  terminal.enter('no');
+  await terminal.sees('not allowed');
+  context.expect(setting.deskLog()).toEqual([]);
+});
+
 test('arguments taller than the window are shown whole', async (context) => {
   const city = Array.from({ length: 400 }, (_, at) => `w${at}`).join('-');
   const { terminal } = await start(context, [{ calls: [{ name: 'book', arguments: { city } }] }], { rows: 12 });
@@ -77,7 +95,7 @@ test('arguments taller than the window are shown whole', async (context) => {
 test('a form checks each answer, and can be changed before it is sent', async (context) => {
   const { terminal, model } = await start(context);
   terminal.enter('call register');
-  await terminal.sees(/desk asks: Who is travelling\?\nName\nAs in your passport/);
+  await terminal.sees(/desk asks: Who is travelling\?\n\nName\nAs in your passport/);
   const answer = async (field, ...keys) => {
     await terminal.sees(new RegExp(`^${field}[^]*❯`, 'm'));
     terminal.press(...keys, 'Enter');
@@ -105,7 +123,7 @@ test('a form checks each answer, and can be changed before it is sent', async (c
 test('a link and a sampling request each ask first', async (context) => {
   const { terminal, model } = await start(context);
   terminal.enter('call pay');
-  await terminal.sees('http://127.0.0.1:9/pay?trip=7\nOpen this page on 127.0.0.1:9?');
+  await terminal.sees('http://127.0.0.1:9/pay?trip=7\n\nOpen this page on 127.0.0.1:9?');
   terminal.enter('m');
   await terminal.sees('Result: accept');
   terminal.enter('call slogan');
@@ -204,7 +222,7 @@ test('the first run takes a key, keeps it private and suggests questions', async
   const terminal = openTerminal(context, tooldock(), setting);
   await terminal.sees(/Paste an API key.*\n.*Use Ollama.*\n.*Fetch the embedded model.*\d [MG]B to download/);
   terminal.enter('2');
-  await terminal.sees(/ollama pull.*\nWhich model\?/);
+  await terminal.sees(/ollama pull.*\n\nWhich model\?/);
   terminal.press('Enter');
   await terminal.sees('Whose key?');
   terminal.press('Enter');

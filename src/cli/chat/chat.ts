@@ -1,4 +1,6 @@
 import { createInterface } from 'node:readline';
+import { messageText } from '../../agent/history.js';
+import { oneLine } from '../../hub/text-size.js';
 import { ModelError } from '../../models/errors.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import { didYouMean } from '../../platform/suggest.js';
@@ -10,6 +12,7 @@ import { fillPrompt, promptCommands } from './prompts.js';
 import { Session } from './session.js';
 import { type SlashCommand, slashCommands } from './slash-commands.js';
 
+const SHOWN_PROMPT_CHARACTERS = 300;
 /** A second slash makes it a path, and so a question. */
 const SLASH_COMMAND = /^\/([^\s/]+)(?:\s+(.*))?$/s;
 
@@ -82,7 +85,9 @@ export class Chat {
       `Getting /${name}`,
       fillPrompt(hub, prompt, rest, { terminal: face.terminal, signal }),
     );
-    return !messages || session.turn(messages, signal);
+    if (!messages) return true;
+    face.tell(`Sent: ${oneLine(messages.map(messageText).join(' '), SHOWN_PROMPT_CHARACTERS)}\n`);
+    return session.turn(messages, signal);
   }
 }
 

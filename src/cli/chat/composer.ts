@@ -1,6 +1,6 @@
-import { menuLines } from '../terminal/dialog.js';
 import { Editor } from '../terminal/editor.js';
 import type { Keystroke } from '../terminal/keyboard.js';
+import { menuLines } from '../terminal/menu.js';
 import type { Frame } from '../terminal/screen.js';
 import { bold, clean, cyan, dim, oneLine } from '../terminal/style.js';
 import type { Terminal, Widget } from '../terminal/terminal.js';

@@ -21,6 +21,7 @@ export interface Face {
   readonly terminal?: Terminal;
   /** Whether a turn's display draws the answer, which then need not be printed. */
   readonly drawsAnswer: boolean;
+  /** A line break at the end leaves a blank line on a terminal. */
   tell(text: string, tone?: Tone): void;
   /** Prints what a slash command was asked for. */
   list(rows: Row[]): void;

@@ -39,8 +39,8 @@ export class LiveFace implements Face {
     const { width } = this.#terminal;
     const widest = rows.reduce((most, [name, about]) => (about ? Math.max(most, widthOf(oneLine(name))) : most), 0);
     const column = Math.min(widest, Math.floor(width * 0.4));
-    const draw = ([name, about]: Row): string[] => {
-      if (about === undefined) return wrap(bold(clean(name)), width);
+    const draw = ([name, about]: Row, index: number): string[] => {
+      if (about === undefined) return [...(index > 0 ? [''] : []), ...wrap(bold(clean(name)), width)];
       const [label, text] = [cyan(oneLine(name)), oneLine(about)];
       const own = widthOf(label) > column ? wrapUnder('  ', label, width) : [];
       const lines =

@@ -36,7 +36,7 @@ export async function readMentions(hub: Hub, text: string, face: Face, signal: A
   const words = [...text.matchAll(MENTIONS)].map(([, word = '']) => word);
   const read = async (uri: string): Promise<Part[]> => {
     const { contents } = await hub.readResource({ uri }, { signal });
-    face.tell(`Attached ${uri}`);
+
     return contents.map((resource): Part => {
       const part = partOf({ type: 'resource', resource });
       return part.type === 'text'
@@ -45,5 +45,8 @@ export async function readMentions(hub: Hub, text: string, face: Face, signal: A
     });
   };
   const uris = [...new Set(words.flatMap((word) => uriIn(hub, word) ?? []))];
-  return uris.length === 0 ? [] : (await face.during('Reading resources', Promise.all(uris.map(read)))).flat();
+  if (uris.length === 0) return [];
+  const parts = await face.during('Reading resources', Promise.all(uris.map(read)));
+  face.tell(`Attached ${uris.join(', ')}\n`);
+  return parts.flat();
 }

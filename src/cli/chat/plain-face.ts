@@ -18,7 +18,7 @@ export class PlainFace implements Face {
   readonly #downloadSteps = new Map<string, number>();
 
   tell(text: string): void {
-    note(text);
+    note(text.trimEnd());
   }
 
   list(rows: Row[]): void {

@@ -11,8 +11,9 @@ import type {
 } from '../../protocol/types.js';
 import { terminalJson } from '../output.js';
 import { callName } from './describe.js';
-import type { Choice, Dialog } from './dialog.js';
+import type { Dialog } from './dialog.js';
 import { fillForm } from './form.js';
+import type { Choice } from './menu.js';
 import { bold, clean, dim, oneLine, yellow } from './style.js';
 import type { Terminal } from './terminal.js';
 import { hang, truncate, wrapExactly, wrapUnder } from './wrap.js';

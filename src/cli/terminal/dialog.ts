@@ -1,17 +1,9 @@
 import { Editor } from './editor.js';
-import type { Keystroke } from './keyboard.js';
+import { type Choice, keyOf, labelOf, menuLines, Pointer } from './menu.js';
 import type { Frame, Screen } from './screen.js';
-import { bold, clean, cyan, dim, oneLine, type Paint, red } from './style.js';
+import { bold, clean, cyan, dim, type Paint, red } from './style.js';
 import type { Widget } from './terminal.js';
 import { wrap } from './wrap.js';
-
-export interface Choice<T> {
-  value: T;
-  label: string;
-  hint?: string;
-  /** The key that moves to this choice. By default its number. */
-  key?: string;
-}
 
 interface Question {
   question: string;
@@ -24,26 +16,6 @@ interface TextQuestion extends Question {
   secret?: boolean;
   /** Says what is wrong with an answer. */
   check?(text: string): string | undefined | Promise<string | undefined>;
-}
-
-const MAX_MENU_ROWS = 8;
-
-/** The rows around the selected one, with a pointer on it. */
-export function menuLines(rows: string[], selected: number): string[] {
-  const first = Math.max(0, Math.min(selected - (MAX_MENU_ROWS >> 1), rows.length - MAX_MENU_ROWS));
-  const shown = rows.slice(first, first + MAX_MENU_ROWS);
-  const lines = shown.map((row, index) => (first + index === selected ? cyan(`❯ ${row}`) : `  ${row}`));
-  return shown.length < rows.length ? [...lines, dim(`  ${selected + 1} of ${rows.length}`)] : lines;
-}
-
-const keyOf = (choice: Choice<unknown>, index: number): string => choice.key ?? (index < 9 ? `${index + 1}` : ' ');
-const labelOf = ({ label, hint }: Choice<unknown>): string => oneLine(label) + (hint ? dim(`  ${oneLine(hint)}`) : '');
-
-function moveSelection(choices: Choice<unknown>[], selected: number, { name, text }: Keystroke): number {
-  if (name === 'up' || name === 'ctrl-p') return (selected + choices.length - 1) % choices.length;
-  if (name === 'down' || name === 'ctrl-n' || name === 'tab') return (selected + 1) % choices.length;
-  const keyed = choices.findIndex((choice, index) => text !== ' ' && keyOf(choice, index) === text.toLowerCase());
-  return keyed === -1 ? selected : keyed;
 }
 
 /** A run of questions. Each resolves to undefined if it is dismissed with Esc or Ctrl-C, or no longer wanted. */
@@ -69,30 +41,31 @@ export class Dialog {
   }
 
   choose<T>(question: Question, choices: Choice<T>[], initial?: T): Promise<T | undefined> {
-    let selected = Math.max(
-      0,
-      choices.findIndex((choice) => choice.value === initial),
-    );
+    const first = choices.findIndex((choice) => choice.value === initial);
+    const pointer = new Pointer(choices, Math.max(0, first));
     const rows = choices.map((choice, index) => `${dim(keyOf(choice, index))}  ${labelOf(choice)}`);
     return this.#ask<T>(question, (answer) => ({
-      frame: () => ({ lines: [...menuLines(rows, selected), dim('↑↓ to choose, Enter to confirm, Esc to cancel')] }),
+      frame: () => ({ lines: [...menuLines(rows, pointer.at), dim('↑↓ to choose, Enter to confirm, Esc to cancel')] }),
       press(key) {
-        if (key.name === 'enter') answer(choices[selected]?.value);
-        else selected = moveSelection(choices, selected, key);
+        const chosen = choices[pointer.at];
+        if (key.name === 'enter' && chosen) answer(chosen.value);
+        else pointer.press(key);
       },
     }));
   }
 
   chooseMany<T>(question: Question, choices: Choice<T>[], initial: T[]): Promise<T[] | undefined> {
     const ticked = choices.map((choice) => initial.includes(choice.value));
-    let selected = 0;
+    const pointer = new Pointer(choices, 0);
     const rows = (): string[] => choices.map((choice, index) => `[${ticked[index] ? 'x' : ' '}] ${labelOf(choice)}`);
     return this.#ask<T[]>(question, (answer) => ({
-      frame: () => ({ lines: [...menuLines(rows(), selected), dim('Space to tick, Enter to confirm, Esc to cancel')] }),
+      frame: () => ({
+        lines: [...menuLines(rows(), pointer.at), dim('Space to tick, Enter to confirm, Esc to cancel')],
+      }),
       press(key) {
         if (key.name === 'enter') answer(choices.filter((_, index) => ticked[index]).map((choice) => choice.value));
-        else if (key.text === ' ') ticked[selected] = !ticked[selected];
-        else selected = moveSelection(choices, selected, key);
+        else if (key.text !== ' ') pointer.press(key);
+        else if (pointer.at >= 0) ticked[pointer.at] = !ticked[pointer.at];
       },
     }));
   }
@@ -120,7 +93,7 @@ export class Dialog {
     if (this.#signal?.aborted) return Promise.resolve(undefined);
     const { screen } = this;
     const title = this.lines(question, bold);
-    let head = [...title, ...details];
+    let head = [...(screen.endsInGap ? [] : ['']), ...title, ...details];
     return new Promise((resolve) => {
       let open = true;
       const answer = (value?: T): void => {

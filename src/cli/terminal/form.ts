@@ -3,7 +3,8 @@ import { coerceArguments } from '../../hub/arguments.js';
 import { isObject } from '../../platform/json.js';
 import type { ElicitResult, JsonSchema } from '../../protocol/types.js';
 import { compileSchema } from '../../schema/index.js';
-import type { Choice, Dialog } from './dialog.js';
+import type { Dialog } from './dialog.js';
+import type { Choice } from './menu.js';
 import { dim, oneLine } from './style.js';
 
 interface Field {

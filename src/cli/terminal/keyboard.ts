@@ -45,13 +45,17 @@ export class Keyboard {
     process.once('exit', () => this.turn(false));
   }
 
+  get isOn(): boolean {
+    return this.#on;
+  }
+
   turn(on: boolean): void {
     if (on === this.#on) return;
     this.#on = on;
     this.#input.setRawMode(on);
     if (!isDumb()) this.#output.write(on ? '\x1b[?2004h' : '\x1b[?2004l');
-    if (on) this.#input.on('keypress', this.#read).resume();
-    else this.#input.off('keypress', this.#read).pause();
+    if (on) this.#input.on('keypress', this.#read).resume().ref();
+    else this.#input.off('keypress', this.#read).pause().unref();
   }
 
   readonly #read = (_text: string | undefined, key: Key): void => {

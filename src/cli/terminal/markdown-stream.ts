@@ -15,7 +15,7 @@ export class MarkdownStream {
   readonly #width: () => number;
   #partial = '';
   #block = '';
-  #fence: { marker: string; indent: RegExp } | undefined;
+  #fence: { marker: string; indent: RegExp; language: string } | undefined;
   #afterBlank = false;
   #started = false;
   #gapOwed = false;
@@ -43,7 +43,7 @@ export class MarkdownStream {
     const source = this.#block + partial;
     if (!source.trim()) return [];
     let lines: string[];
-    if (this.#fence) lines = codeLines(partial, width);
+    if (this.#fence) lines = codeLines(partial, this.#fence.language, width);
     else if (source.length < MAX_PREVIEW_CHARACTERS) lines = renderMarkdown(source, width);
     else lines = wrap(source.slice(-MAX_PREVIEW_CHARACTERS), width);
     return this.#gapOwed ? ['', ...lines] : lines;
@@ -53,7 +53,7 @@ export class MarkdownStream {
     const [, indent = '', marker, info = ''] = FENCE.exec(line) ?? [];
     if (this.#fence) {
       if (!marker?.startsWith(this.#fence.marker) || info.trim()) {
-        return this.#emit(codeLines(line.replace(this.#fence.indent, ''), this.#width()));
+        return this.#emit(codeLines(line.replace(this.#fence.indent, ''), this.#fence.language, this.#width()));
       }
       this.#fence = undefined;
       this.#gapOwed = this.#started;
@@ -67,7 +67,7 @@ export class MarkdownStream {
     const inList = LIST_ITEM.test(this.#block);
     if (marker && !(inList && indent)) {
       const ended = this.#endBlock(true);
-      this.#fence = { marker, indent: new RegExp(`^ {0,${indent.length}}`) };
+      this.#fence = { marker, language: info.trim(), indent: new RegExp(`^ {0,${indent.length}}`) };
       return [...ended, ...this.#emit(codeLabel(info.trim(), this.#width()))];
     }
     const startsBlock = this.#afterBlank ? !line.startsWith(' ') : LIST_ITEM.test(line);

@@ -1,7 +1,8 @@
 // Turns whole Markdown blocks into styled lines.
 import { decodeHTMLStrict } from 'entities/decode';
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
-import { bold, clean, cyan, dim, italic, magenta, struck, underline } from './style.js';
+import { highlight } from './highlight.js';
+import { bold, clean, cyan, dim, hasColor, italic, magenta, struck, underline } from './style.js';
 import { drawTable } from './table.js';
 import { hang, widthOf, wrap, wrapExactly } from './wrap.js';
 
@@ -25,7 +26,7 @@ function inlineToken(token: MarkedToken): string {
       // A single tilde is a range, as in 20~25 and 3~5. Without styles, the tildes alone show what is struck.
       return token.raw.startsWith('~~') ? struck(`~~${inline(token.tokens)}~~`) : `~${inline(token.tokens)}~`;
     case 'codespan':
-      return cyan(clean(token.text));
+      return hasColor() ? cyan(clean(token.text)) : clean(token.raw);
     case 'br':
       return '\n';
     case 'link':
@@ -58,10 +59,14 @@ function inline(tokens: Token[]): string {
 }
 
 export const codeLabel = (language: string, width: number): string[] =>
-  language ? wrapExactly(dim(clean(language)), width) : [];
+  language ? wrapExactly(dim(`── ${clean(language)}`), width) : [];
 
-export const codeLines = (code: string, width: number): string[] =>
-  wrapExactly(cyan(clean(code)), width - 2).map((line) => line && `  ${line}`);
+export function codeLines(code: string, language: string, width: number): string[] {
+  const lines = clean(code)
+    .split('\n')
+    .flatMap((line) => wrapExactly(highlight(line, language), width - 2));
+  return lines.map((line) => line && `  ${line}`);
+}
 
 function listItem(item: Tokens.ListItem, width: number): string[] {
   const number = /^\s*(\d+[.)])/.exec(item.raw)?.[1];
@@ -79,12 +84,13 @@ function block(token: MarkedToken, width: number): string[] {
     case 'checkbox':
       return [];
     case 'heading':
+      if (!hasColor()) return wrap(`${'#'.repeat(token.depth)} ${inline(token.tokens)}`, width);
       return wrap(bold(token.depth <= 2 ? magenta(inline(token.tokens)) : inline(token.tokens)), width);
     case 'paragraph':
     case 'text':
       return wrap(inline(token.tokens ?? [token]), width);
     case 'code':
-      return [...codeLabel(token.lang ?? '', width), ...codeLines(token.text, width)];
+      return [...codeLabel(token.lang ?? '', width), ...codeLines(token.text, token.lang ?? '', width)];
     case 'list':
       return token.items.flatMap((item) => listItem(item, width));
     case 'blockquote':

@@ -42,6 +42,10 @@ export class Screen {
     return Math.max(4, this.#output.rows || 24);
   }
 
+  get endsInGap(): boolean {
+    return this.#lastWasBlank;
+  }
+
   /** Takes lines that are already cleaned, styled and wrapped. */
   print(lines: string[]): void {
     for (const line of lines) this.#queued.push(line);

@@ -5,7 +5,7 @@ export type Paint = (text: string) => string;
 /** Such a terminal obeys no escape sequence. */
 export const isDumb = (): boolean => process.env.TERM === 'dumb';
 
-const hasColor = (): boolean => !process.env.NO_COLOR && !isDumb();
+export const hasColor = (): boolean => !process.env.NO_COLOR && !isDumb();
 
 function paint(open: number, close: number): Paint {
   const [start, end] = [`\x1b[${open}m`, `\x1b[${close}m`];

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { WriteStream } from 'node:tty';
 import { Dialog } from './dialog.js';
 import { Keyboard, type Keystroke, openKeys } from './keyboard.js';
@@ -12,8 +12,10 @@ export interface Widget {
   press(key: Keystroke): void;
 }
 
-/** A question waits for this long a pause in typing, so that keys meant for the prompt do not answer it. */
+/** A question waits for this long a pause in typing. */
 const TYPING_PAUSE = 700;
+/** Time to read, and drop, the keys that the terminal held while nobody listened. */
+const DRAIN_TIME = 50;
 
 /** One screen and one keyboard, shared by output, the chat's prompt, and questions that arrive at any time. */
 export class Terminal {
@@ -74,12 +76,11 @@ export class Terminal {
   /** Gives `talk` the screen, after the dialogs before it. Once `signal` aborts, its questions are dismissed. */
   dialog<T>(signal: AbortSignal | undefined, talk: (dialog: Dialog) => Promise<T>): Promise<T> {
     const result = this.#dialogs.then(async () => {
-      while (performance.now() - this.#typedAt < TYPING_PAUSE && !signal?.aborted) await sleep(50);
-      signal?.throwIfAborted();
       if (!this.#keyboard) throw new Error('There is no keyboard to answer with. Run this command in a terminal.');
       const held: (() => void)[] = [];
-      this.#held = held;
       try {
+        await this.#letTypingEnd(this.#keyboard, signal);
+        this.#held = held;
         return await talk(new Dialog(this.screen, signal, (question) => this.#show(question)));
       } finally {
         this.#held = undefined;
@@ -95,6 +96,17 @@ export class Terminal {
   release(): void {
     this.screen.release();
     this.#keyboard?.turn(false);
+  }
+
+  /** Keys that were pressed before a question is on the screen must not answer it. */
+  async #letTypingEnd(keyboard: Keyboard, signal: AbortSignal | undefined): Promise<void> {
+    if (!keyboard.isOn) {
+      keyboard.turn(true);
+      await sleep(DRAIN_TIME);
+      await setImmediate();
+    }
+    while (performance.now() - this.#typedAt < TYPING_PAUSE && !signal?.aborted) await sleep(DRAIN_TIME);
+    signal?.throwIfAborted();
   }
 
   #show(question: Widget | undefined): void {
@@ -124,7 +136,8 @@ export class Terminal {
       question.press(key);
     } else {
       this.#typedAt = key.name === 'text' || key.name === 'backspace' ? performance.now() : -Infinity;
-      this.#prompt?.press(key);
+      if (this.#prompt) this.#prompt.press(key);
+      else if (key.name === 'ctrl-c') this.onInterrupt();
     }
     this.screen.refresh();
   }
