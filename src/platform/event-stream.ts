@@ -15,19 +15,25 @@ export interface EventReader {
 /** Reads server-sent events until the stream ends. Rejects if it breaks, an event is too large, or `onEvent` throws. */
 export function readEvents(stream: Readable, { onEvent, onRetry, maxBytes }: EventReader): Promise<void> {
   return new Promise((resolve, reject) => {
+    const refuse = (): never => {
+      throw new LocalError('limit', `An event is larger than ${maxBytes} bytes`);
+    };
     const parser = createParser({
-      onEvent,
+      // The parser counts characters, of up to three bytes each, and only those that it has to hold back.
+      onEvent: (event) =>
+        event.data.length * 3 > maxBytes && Buffer.byteLength(event.data) > maxBytes ? refuse() : onEvent(event),
       onRetry,
       maxBufferSize: maxBytes,
       onError(error) {
-        if (error.type !== 'max-buffer-size-exceeded') return;
-        throw new LocalError('limit', `An event is larger than ${maxBytes} bytes`);
+        if (error.type === 'max-buffer-size-exceeded') refuse();
       },
     });
+    let first = true;
     stream.setEncoding('utf8');
     stream.on('data', (text: string) => {
       try {
-        parser.feed(text);
+        parser.feed(first ? text.replace(/^\uFEFF/, '') : text);
+        first = false;
       } catch (error) {
         reject(error);
         stream.destroy();

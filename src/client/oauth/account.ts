@@ -6,6 +6,7 @@ import {
   OAuthError,
 } from '@modelcontextprotocol/client';
 import { LocalError, messageOf } from '../../platform/errors.js';
+import { shownUrl } from '../../platform/http.js';
 import type { OAuthSettings, UrlTarget } from '../../platform/targets.js';
 import type { Challenge } from '../../rpc/http-endpoint.js';
 import { type Granted, Issuer, type ShowSignIn } from './issuer.js';
@@ -69,7 +70,7 @@ export class Account {
       }
       const more = wantsMore && challenge.scope ? ` --scope ${shellWord(challenge.scope)}` : '';
       const need = `${this.#name} needs you to ${wantsMore ? 'grant more access' : 'sign in'}`;
-      const message = `${need}. Run: tooldock login ${shellWord(this.#name)}${more}`;
+      const message = `${need}. Run: tooldock login ${this.#commandWord()}${more}`;
       throw new LocalError('unauthorized', message, { server: this.#name });
     });
   }
@@ -122,9 +123,16 @@ export class Account {
     const [current] = stored;
     if (this.#settings.clientId && current && current.issuer !== issuer.id) {
       const move = `it now uses ${issuer.id}, but oauth.clientId belongs to ${current.issuer}`;
-      throw new Error(`${move}. If you expected that, run: tooldock logout ${shellWord(this.#name)}`);
+      throw new Error(`${move}. If you expected that, run: tooldock logout ${this.#commandWord()}`);
     }
     return stored.find((credential) => credential.issuer === issuer.id);
+  }
+
+  /** A server that was given by its URL is named after its host, and a command would not know that name. */
+  #commandWord(): string {
+    const letters = (text: string): string => text.replace(/^https?:|\W/g, '');
+    if (!letters(this.#name).startsWith(letters(this.#url.host))) return shellWord(this.#name);
+    return shellWord(shownUrl(this.#url) + (this.#url.search && '?...'));
   }
 
   /** The client that the user named, in the config or at an earlier login. */
