@@ -305,6 +305,18 @@ test('call puts a link to the user too', async (context) => {
   await terminal.sees('Declined.\ndecline\n[exit 0]');
 });
 
+test('Ctrl-Z hands the terminal to the shell, and fg takes it back', async (context) => {
+  const terminal = openTerminal(context, 'bash --norc', await setUp(context));
+  terminal.enter(tooldock(desk));
+  await terminal.sees(READY);
+  terminal.press('half', 'C-z');
+  await terminal.sees('Stopped');
+  terminal.enter('fg');
+  await terminal.sees(/fg\n[\s\S]*❯ half/);
+  terminal.enter(' and half');
+  await terminal.sees('You said: half and half');
+});
+
 test('a terminating signal leaves the terminal usable', async (context) => {
   const { terminal } = await start(context);
   terminal.enter('call book {"city":"Oslo"}');

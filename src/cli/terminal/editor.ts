@@ -5,6 +5,7 @@ import { cellsOf, cellWidth, hang, widthOf } from './wrap.js';
 
 /** How far around the caret to look for the end of a character or word. */
 const NEARBY = 200;
+const LAID_OUT = 8000;
 const WORD_BEFORE = /(?:[\p{L}\p{N}_]+[^\p{L}\p{N}_]*|[^\p{L}\p{N}_]+)$/u;
 const WORD_AFTER = /^[^\p{L}\p{N}_]*[\p{L}\p{N}_]*/u;
 /** Each of these keys deletes as far as another would move. */
@@ -61,13 +62,16 @@ export class Editor {
   frame(marker: string, width: number, mask?: string): Required<Frame> {
     const indent = widthOf(marker);
     const lines = [''];
-    let [used, offset] = [0, 0];
+    // Of a huge paste, only the part around the caret is laid out.
+    const start = Math.max(0, Math.floor(this.caret / LAID_OUT) - 1) * LAID_OUT;
+    const text = this.text.slice(start, start + 3 * LAID_OUT);
+    let [used, offset] = [0, start];
     let cursor: Frame['cursor'];
     const newRow = (): void => {
       lines.push('');
       used = 0;
     };
-    for (const cell of this.text.split(/(\n)/).flatMap(cellsOf)) {
+    for (const cell of text.split(/(\n)/).flatMap(cellsOf)) {
       const shown = mask ?? (cell === '\n' ? '' : cell.replace('\t', '    '));
       const size = cellWidth(shown);
       if (used + size >= width - indent) newRow();

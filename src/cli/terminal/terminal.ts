@@ -125,8 +125,9 @@ export class Terminal {
   #press(key: Keystroke): void {
     if (key.name === 'ctrl-z' && process.platform !== 'win32') {
       this.release();
-      process.once('SIGCONT', () => this.#listen());
       process.kill(0, 'SIGTSTP');
+      // Fires once the shell has resumed us, or straight away where nothing can be suspended.
+      setTimeout(() => this.#listen(), DRAIN_TIME);
       return;
     }
     if (key.name === 'ctrl-l') this.screen.clear();
