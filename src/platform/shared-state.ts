@@ -7,6 +7,10 @@ export interface SharedState {
   delete(key: string): Promise<void>;
   /** Adds one and returns the count. The lifetime runs from the first increment. */
   increment(key: string, ttl: number): Promise<number>;
+  /** Sets one field of a record, or with no value removes it, and renews the record. */
+  setField(key: string, field: string, value: string | undefined, ttl: number): Promise<void>;
+  /** All fields of a record, which has none if it does not exist. With `ttl`, also renews it. */
+  fields(key: string, ttl?: number): Promise<Record<string, string>>;
   /** Returns whether any replica was listening. */
   publish(channel: string, message: string): Promise<boolean>;
   /** Resolves, once listening, to a function that stops. */
@@ -14,20 +18,31 @@ export interface SharedState {
   close(): Promise<void>;
 }
 
+interface Entry {
+  value: string;
+  fields?: Map<string, string>;
+  expires: number;
+}
+
 const SWEEP_INTERVAL = 30_000;
+
+/** Whether other processes may be serving the same callers. */
+export function isReplicated(shared: SharedState | undefined): shared is SharedState {
+  return shared !== undefined && !(shared instanceof MemoryState);
+}
 
 /** The default, for a single process. */
 export class MemoryState implements SharedState {
-  readonly #entries = new Map<string, { value: string; expires: number }>();
+  readonly #entries = new Map<string, Entry>();
   readonly #listeners = new Map<string, Set<(message: string) => void>>();
   #sweep: NodeJS.Timeout | undefined;
 
-  #live(key: string): { value: string; expires: number } | undefined {
+  #live(key: string): Entry | undefined {
     const entry = this.#entries.get(key);
     return entry && entry.expires > Date.now() ? entry : undefined;
   }
 
-  #put(key: string, value: string, ttl: number): { value: string } {
+  #put(key: string, value: string, ttl: number): Entry {
     const entry = { value, expires: Date.now() + ttl };
     this.#entries.set(key, entry);
     this.#sweep ??= setInterval(() => this.#dropExpired(), SWEEP_INTERVAL).unref();
@@ -62,6 +77,19 @@ export class MemoryState implements SharedState {
     const count = Number(entry.value) + 1;
     entry.value = String(count);
     return count;
+  }
+
+  async setField(key: string, field: string, value: string | undefined, ttl: number): Promise<void> {
+    const fields = this.#live(key)?.fields ?? new Map();
+    if (value === undefined) fields.delete(field);
+    else fields.set(field, value);
+    this.#put(key, '', ttl).fields = fields;
+  }
+
+  async fields(key: string, ttl?: number): Promise<Record<string, string>> {
+    const entry = this.#live(key);
+    if (entry && ttl !== undefined) entry.expires = Date.now() + ttl;
+    return Object.fromEntries(entry?.fields ?? []);
   }
 
   async publish(channel: string, message: string): Promise<boolean> {

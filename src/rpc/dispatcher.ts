@@ -13,12 +13,14 @@ export interface Outlet {
   send(message: RpcMessage): void;
   /** Called once: with the response, or with nothing if none is due. `cause` is what an error was made from. */
   finish(response?: RpcMessage | RpcMessage[], cause?: unknown): void;
+  /** Lets go of the connection if the client can come back for the rest. */
+  closeStream?(): void;
   readonly identity?: Identity;
   readonly header?: (name: string) => string | undefined;
 }
 
 /** A request being answered. After its end, whatever the handler still sends or returns is dropped. */
-export class Call extends Exchange {
+export class ServedCall extends Exchange {
   readonly id: RequestId;
   readonly outlet: Outlet;
   ended = false;
@@ -41,6 +43,11 @@ export class Call extends Exchange {
     this.onEnd?.();
   }
 
+  /** Frees the connection during a long call. Only a 2025-11-25 HTTP client, which then polls, is affected. */
+  closeStream(): void {
+    if (!this.ended) this.outlet.closeStream?.();
+  }
+
   succeed(result: Result | undefined): void {
     this.#end({ jsonrpc: '2.0', id: this.id, result: result ?? {} });
   }
@@ -59,7 +66,7 @@ export class Call extends Exchange {
 }
 
 export interface CallHandler {
-  handle(request: McpRequest, call: Call): Result | Promise<Result>;
+  handle(request: McpRequest, call: ServedCall): Result | Promise<Result>;
 }
 
 export class Dispatcher {
@@ -67,8 +74,8 @@ export class Dispatcher {
   readonly limits: ServeLimits;
   /** Set to refuse new requests. */
   closed = false;
-  readonly #running = new Set<Call>();
-  readonly #listening = new Set<Call>();
+  readonly #running = new Set<ServedCall>();
+  readonly #listening = new Set<ServedCall>();
   #onIdle: (() => void) | undefined;
 
   constructor(service: Service, limits: ServeLimits) {
@@ -81,8 +88,13 @@ export class Dispatcher {
   }
 
   /** Returns the call if it is still running. While it is, `byId` holds it too. */
-  run(handler: CallHandler, request: McpRequest, outlet: Outlet, byId?: Map<RequestId, Call>): Call | undefined {
-    const call = new Call(request.id, outlet);
+  run(
+    handler: CallHandler,
+    request: McpRequest,
+    outlet: Outlet,
+    byId?: Map<RequestId, ServedCall>,
+  ): ServedCall | undefined {
+    const call = new ServedCall(request.id, outlet);
     const group = request.method === 'subscriptions/listen' ? this.#listening : this.#running;
     try {
       this.#admit(group);
@@ -95,7 +107,7 @@ export class Dispatcher {
     return undefined;
   }
 
-  #admit(group: Set<Call>): void {
+  #admit(group: Set<ServedCall>): void {
     if (this.closed) throw new BusyError(503, 'The server is shutting down');
     const setting = group === this.#running ? 'maxInFlight' : 'maxSubscriptions';
     if (group.size >= this.limits[setting]) {
@@ -103,7 +115,12 @@ export class Dispatcher {
     }
   }
 
-  #track(call: Call, result: Promise<Result>, group: Set<Call>, byId: Map<RequestId, Call> | undefined): Call {
+  #track(
+    call: ServedCall,
+    result: Promise<Result>,
+    group: Set<ServedCall>,
+    byId: Map<RequestId, ServedCall> | undefined,
+  ): ServedCall {
     group.add(call);
     byId?.set(call.id, call);
     call.onEnd = () => {

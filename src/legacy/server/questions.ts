@@ -2,7 +2,7 @@
 import { isObject } from '../../platform/json.js';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type { InputRequest, InputRequests, Params, Result, RpcMessage } from '../../protocol/types.js';
-import type { Call } from '../../rpc/dispatcher.js';
+import type { ServedCall } from '../../rpc/dispatcher.js';
 
 const CAPABILITY_FOR: Record<string, string | undefined> = {
   'elicitation/create': 'elicitation',
@@ -11,7 +11,7 @@ const CAPABILITY_FOR: Record<string, string | undefined> = {
 };
 
 interface Pending {
-  call: Call;
+  call: ServedCall;
   settle(outcome: Result | Error): void;
 }
 
@@ -27,7 +27,7 @@ export class Questions {
   }
 
   /** Asks all at once, and withdraws the rest if one fails. */
-  async askAll(requests: InputRequests, call: Call, capabilities: Params): Promise<Record<string, Result>> {
+  async askAll(requests: InputRequests, call: ServedCall, capabilities: Params): Promise<Record<string, Result>> {
     for (const { method } of Object.values(requests)) {
       const needed = CAPABILITY_FOR[method];
       if (needed !== undefined && capabilities[needed]) continue;
@@ -43,7 +43,7 @@ export class Questions {
     }
   }
 
-  #ask({ method, params }: InputRequest, call: Call): Promise<Result> {
+  #ask({ method, params }: InputRequest, call: ServedCall): Promise<Result> {
     if (this.#closed || call.ended) throw failure(`The client left before it could be asked for ${method}`);
     // Unique among replicas, since any of them may receive the answer.
     const id = crypto.randomUUID();
@@ -73,7 +73,7 @@ export class Questions {
     return pending !== undefined;
   }
 
-  #withdraw(error: McpError, only?: Call): void {
+  #withdraw(error: McpError, only?: ServedCall): void {
     for (const [requestId, { call, settle }] of this.#pending) {
       if (only && call !== only) continue;
       const params = { requestId, reason: error.reason };

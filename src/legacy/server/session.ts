@@ -11,7 +11,7 @@ import type {
   RpcMessage,
   SubscriptionFilter,
 } from '../../protocol/types.js';
-import type { Call, CallHandler, Dispatcher, Outlet } from '../../rpc/dispatcher.js';
+import type { CallHandler, Dispatcher, Outlet, ServedCall } from '../../rpc/dispatcher.js';
 import { errorResponse, idOf, isRequest, shapeProblem } from '../../rpc/envelope.js';
 import type { Identity, McpRequest } from '../../rpc/service.js';
 import { batchOutlet } from './batch.js';
@@ -39,7 +39,7 @@ export interface SessionPeers {
 
 export class Session implements CallHandler {
   /** Running requests, by id. */
-  readonly calls = new Map<RequestId, Call>();
+  readonly calls = new Map<RequestId, ServedCall>();
   readonly questions: Questions;
   peers: SessionPeers | undefined;
   readonly #dispatcher: Dispatcher;
@@ -114,7 +114,7 @@ export class Session implements CallHandler {
     return call !== undefined;
   }
 
-  handle(request: McpRequest, call: Call): Result | Promise<Result> {
+  handle(request: McpRequest, call: ServedCall): Result | Promise<Result> {
     const { method, params } = request;
     switch (method) {
       case 'tools/call':
@@ -137,7 +137,7 @@ export class Session implements CallHandler {
     }
   }
 
-  #forward({ id, method, params }: McpRequest, call: Call): Result | Promise<Result> {
+  #forward({ id, method, params }: McpRequest, call: ServedCall): Result | Promise<Result> {
     const _meta = params._meta ? { ...params._meta, ...this.#meta } : this.#meta;
     const request = { id, method, params: { _meta, ...params } };
     request.params._meta = _meta;
@@ -153,7 +153,7 @@ export class Session implements CallHandler {
   }
 
   /** Puts the handler's questions to the client and calls it again, until it has a final result. */
-  async #converse(request: McpRequest, call: Call, first: Result | Promise<Result>): Promise<Result> {
+  async #converse(request: McpRequest, call: ServedCall, first: Result | Promise<Result>): Promise<Result> {
     const { service, limits } = this.#dispatcher;
     try {
       let result = await first;

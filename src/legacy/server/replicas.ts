@@ -1,0 +1,170 @@
+// One session on many replicas. What the client settled is a record in shared state; what it says in passing is
+// published to whichever replica has a use for it.
+import { setTimeout as delay } from 'node:timers/promises';
+import { parseJson, stringifyJson } from '../../platform/json.js';
+import type { SharedState } from '../../platform/shared-state.js';
+import type { RpcMessage } from '../../protocol/types.js';
+import { BusyError } from '../../rpc/busy.js';
+import type { Identity } from '../../rpc/service.js';
+import type { Handshake } from './handshake.js';
+import type { HttpSession } from './http-session.js';
+import type { Preference, SessionPeers } from './session.js';
+
+/** Part of every key and channel, so that replicas with another format never misread each other. */
+export const FORMAT = 'v1';
+const URI_FIELD = 'uri:';
+/** An HTTP+SSE client whose replica left needs a moment to reconnect to another. */
+const FORWARD_ATTEMPTS = 20;
+const FORWARD_DELAY = 100;
+
+export interface SessionRecord {
+  transport: 'http' | 'sse';
+  subject?: string;
+  handshake: Handshake;
+  preferences: Preference[];
+}
+
+type SessionEvent = { message: RpcMessage } | { preference: Preference } | { listening: true } | { ended: true };
+
+const sessionKey = (id: string): string => `${FORMAT}:session:${id}`;
+/** The subject is part of the name, so that nobody else's message finds a listener. */
+const inboxChannel = (id: string, subject: string | undefined): string => `${FORMAT}:inbox:${id}:${subject ?? ''}`;
+
+/** The cause may name hosts, which are not the caller's business. */
+export async function orUnavailable<T>(work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch {
+    throw new BusyError(503, 'The store that holds sessions is not available. Try again shortly.');
+  }
+}
+
+/** Also renews the record. */
+export async function readRecord(shared: SharedState, id: string, ttl: number): Promise<SessionRecord | undefined> {
+  const fields = await orUnavailable(shared.fields(sessionKey(id), ttl));
+  if (fields.opening === undefined) return undefined;
+  const preferences: Preference[] = Object.keys(fields)
+    .filter((name) => name.startsWith(URI_FIELD))
+    .map((name) => ({ uri: name.slice(URI_FIELD.length), subscribed: true }));
+  if (fields.logLevel) preferences.push({ logLevel: fields.logLevel });
+  return { ...(parseJson(fields.opening) as SessionRecord), preferences };
+}
+
+/** Hands an HTTP+SSE message to the replica that has the session's stream. Returns whether there is one. */
+export async function forward(shared: SharedState, id: string, value: unknown, identity?: Identity): Promise<boolean> {
+  const [channel, letter] = [inboxChannel(id, identity?.subject), stringifyJson({ value, identity })];
+  for (let attempt = 0; attempt < FORWARD_ATTEMPTS; attempt++) {
+    if (await orUnavailable(shared.publish(channel, letter))) return true;
+    if ((await orUnavailable(shared.fields(sessionKey(id)))).opening === undefined) return false;
+    await delay(FORWARD_DELAY);
+  }
+  return false;
+}
+
+/** Ties this replica's copy of a session to the others. */
+export class SessionLink implements SessionPeers {
+  readonly #shared: SharedState;
+  readonly #session: HttpSession;
+  readonly #key: string;
+  readonly #ttl: number;
+  readonly #onEnded: () => void;
+  readonly #name = crypto.randomUUID();
+  readonly #subscriptions: (() => void)[] = [];
+  #closed = false;
+  /** Counts changes of preference, so that a record read before one does not undo it. */
+  #changes = 0;
+
+  constructor(shared: SharedState, session: HttpSession, onEnded: () => void) {
+    this.#shared = shared;
+    this.#session = session;
+    this.#key = sessionKey(session.id);
+    this.#ttl = session.context.dispatcher.limits.sessionIdleTimeout;
+    this.#onEnded = onEnded;
+  }
+
+  async #subscribe(channel: string, listener: (value: unknown) => void): Promise<void> {
+    // The envelope adds a level to a message that has passed the depth check already.
+    const onText = (text: string): void => void (this.#closed || listener(parseJson(text, Infinity)));
+    const stop = await orUnavailable(this.#shared.subscribe(channel, onText));
+    if (this.#closed) stop();
+    else this.#subscriptions.push(stop);
+  }
+
+  join(): Promise<void> {
+    return this.#subscribe(this.#key, (value) => {
+      const event = value as SessionEvent & { from: string };
+      if (event.from !== this.#name) this.#onEvent(event);
+    });
+  }
+
+  #onEvent(event: SessionEvent): void {
+    const session = this.#session;
+    session.lastActive = Date.now();
+    if ('message' in event) session.take(event.message);
+    else if ('preference' in event) {
+      this.#changes++;
+      session.adopt([event.preference]);
+    } else if ('listening' in event && session.transport === 'http') session.stopListening();
+    else this.#onEnded();
+  }
+
+  async #publish(event: SessionEvent): Promise<void> {
+    await orUnavailable(this.#shared.publish(this.#key, stringifyJson({ ...event, from: this.#name })));
+  }
+
+  /** Tells the replica that had the listening stream to let go of it. */
+  announceListening(): Promise<void> {
+    return this.#publish({ listening: true });
+  }
+
+  /** Receives the HTTP+SSE messages that reach other replicas. */
+  openInbox(): Promise<void> {
+    return this.#subscribe(inboxChannel(this.#session.id, this.#session.subject), (letter) => {
+      const { value, identity } = letter as { value: unknown; identity?: Identity };
+      this.#session.receiveSse(value, identity);
+    });
+  }
+
+  save(): Promise<void> {
+    const { transport, subject, handshake } = this.#session;
+    const opening = stringifyJson({ transport, subject, handshake });
+    return orUnavailable(this.#shared.setField(this.#key, 'opening', opening, this.#ttl));
+  }
+
+  /** Catches up with the record. Returns false if the session has ended; with the store down, it goes on as it is. */
+  async refresh(): Promise<boolean> {
+    const changes = this.#changes;
+    const record = await readRecord(this.#shared, this.#session.id, this.#ttl).catch(() => null);
+    if (record && changes === this.#changes) this.#session.adopt(record.preferences, true);
+    return record !== undefined;
+  }
+
+  renew(): void {
+    this.#shared.fields(this.#key, this.#ttl).catch(() => {});
+  }
+
+  async remember(preference: Preference): Promise<void> {
+    const [field, value] =
+      'uri' in preference
+        ? [URI_FIELD + preference.uri, preference.subscribed ? '1' : undefined]
+        : ['logLevel', preference.logLevel];
+    await orUnavailable(this.#shared.setField(this.#key, field, value, this.#ttl));
+    this.#changes++;
+    await this.#publish({ preference });
+  }
+
+  relay(message: RpcMessage): Promise<void> {
+    return this.#publish({ message });
+  }
+
+  /** Ends the session on every replica. */
+  async end(): Promise<void> {
+    await orUnavailable(this.#shared.delete(this.#key));
+    await this.#publish({ ended: true });
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const stop of this.#subscriptions.splice(0)) stop();
+  }
+}
