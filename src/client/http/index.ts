@@ -49,13 +49,13 @@ class Detection {
     let connection: Connection | undefined;
     if (options.era !== 'legacy') {
       connection = await this.#modern(options.era ? Infinity : Math.min(PROBE_PATIENCE, limits.startTimeout / 3));
-      if (!connection && offersOurVersion(this.#endpoint.lastRefusal)) connection = await this.#modern(Infinity);
+      if (!connection && offersOurVersion(this.#lastRefusal())) connection = await this.#modern(Infinity);
     }
     if (connection || options.era === 'modern') return connection ?? this.#giveUp();
 
     const probeUnanswered = this.#lastError instanceof LocalError && this.#lastError.outcomeUnknown;
     connection = await this.#streamable();
-    const status = this.#endpoint.lastRefusal?.status;
+    const status = this.#lastRefusal()?.status;
     // A current server may just have been slow to wake.
     if (probeUnanswered && this.#lastError instanceof McpError) connection ??= await this.#modern(Infinity);
     if (!transport && NO_POST_HERE.includes(status)) connection ??= await this.#sse();
@@ -108,8 +108,13 @@ class Detection {
     return undefined;
   }
 
+  /** A refusal that holds a JSON-RPC error reaches us as that error, so only the endpoint knows its status. */
+  #lastRefusal(): HttpRefusal | undefined {
+    return this.#lastError instanceof HttpRefusal ? this.#lastError : this.#endpoint.lastRefusal;
+  }
+
   #describeFailure(): string {
-    const error = this.#endpoint.lastRefusal ?? this.#lastError;
+    const error = this.#lastRefusal() ?? this.#lastError;
     if (error instanceof HttpRefusal) return error.summary;
     if (error instanceof LocalError && error.code === 'timeout') return 'no answer';
     return error ? messageOf(error) : `it does not offer protocol ${PROTOCOL_VERSION}`;
