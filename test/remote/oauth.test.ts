@@ -44,7 +44,9 @@ test('a 401 with no sign of OAuth is reported as it is', async () => {
 });
 
 test('a server that refuses a fresh token does not open page after page', async () => {
-  const server = await startProtected((turn) => turn.status(401, { 'www-authenticate': `Bearer resource_metadata="${server.origin}/metadata"` }));
+  const server = await startProtected((turn) =>
+    turn.status(401, { 'www-authenticate': `Bearer resource_metadata="${server.origin}/metadata"` }),
+  );
   await expect(signIn(server)).rejects.toMatchObject({ code: 'unauthorized' });
   expect(server.issuer.visits).toHaveLength(1);
 });

@@ -43,7 +43,10 @@ async function startTunnel(handler, status = 200) {
 
 test.each(Object.keys(transports))('HTTPS_PROXY carries the %s transport, and the script still ends', async (name) => {
   const { origin, call, tunnels, seen } = await startTunnel(transports[name]());
-  expect(await call({ HTTPS_PROXY: origin.replace('//', '//me:pass@') })).toMatchObject({ status: 0, stdout: 'hello\n' });
+  expect(await call({ HTTPS_PROXY: origin.replace('//', '//me:pass@') })).toMatchObject({
+    status: 0,
+    stdout: 'hello\n',
+  });
   expect(tunnels[0].url).toBe('secure.test:443');
   expect(tunnels[0].headers['proxy-authorization']).toBe(`Basic ${btoa('me:pass')}`);
   expect(seen[0].headers['proxy-authorization']).toBeUndefined();
@@ -65,13 +68,16 @@ test('a redirect from https to http is refused, with the URL to use', async () =
   expect((await call()).stderr).toContain('not encrypted. Try https://secure.test/mcp/');
 });
 
-test.each([403, 407])("a tunnel refused with %i is the proxy's doing, and its password stays hidden", async (status) => {
-  const { origin } = await startTunnel(modern, status);
-  vi.stubEnv('HTTPS_PROXY', origin.replace('//', '//me:hunter2@'));
-  const { message } = await failure(connect({ url: `https://refused-${status}.test/mcp` }));
-  expect(message).toContain(`The proxy ${new URL(origin).host} answered HTTP ${status}`);
-  expect(message).not.toContain('hunter2');
-});
+test.each([403, 407])(
+  "a tunnel refused with %i is the proxy's doing, and its password stays hidden",
+  async (status) => {
+    const { origin } = await startTunnel(modern, status);
+    vi.stubEnv('HTTPS_PROXY', origin.replace('//', '//me:hunter2@'));
+    const { message } = await failure(connect({ url: `https://refused-${status}.test/mcp` }));
+    expect(message).toContain(`The proxy ${new URL(origin).host} answered HTTP ${status}`);
+    expect(message).not.toContain('hunter2');
+  },
+);
 
 test('HTTP_PROXY is used, except for NO_PROXY and loopback', async () => {
   const [proxy, direct] = [await mock(modern), await mock(modern)];
@@ -88,7 +94,9 @@ test('a proxy that is down, or is not HTTP, is named', async () => {
   const proxy = await mock();
   await proxy.stop();
   vi.stubEnv('HTTP_PROXY', proxy.origin);
-  await expect(connect({ url: 'http://down.test/' })).rejects.toThrow(/through the proxy 127.0.0.1:\d+: .*ECONNREFUSED/);
+  await expect(connect({ url: 'http://down.test/' })).rejects.toThrow(
+    /through the proxy 127.0.0.1:\d+: .*ECONNREFUSED/,
+  );
   vi.stubEnv('HTTP_PROXY', `socks5://127.0.0.1:${proxy.port}`);
   await expect(connect({ url: 'http://socks.test/' })).rejects.toThrow(/Set HTTP_PROXY/);
 });
