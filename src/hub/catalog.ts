@@ -1,6 +1,7 @@
 // Several servers' lists as one, under unique names.
 import { UsageError } from '../platform/errors.js';
 import { didYouMean } from '../platform/suggest.js';
+import { UriTemplate } from '../protocol/uri-template.js';
 import type { Lists } from './lists.js';
 import type { ManagedServer } from './managed-server.js';
 import { isOffered } from './patterns.js';
@@ -50,6 +51,14 @@ export class NamedItems<Item extends HubTool | HubPrompt> {
   }
 }
 
+function matchesTemplate(uri: string, template: string): boolean {
+  try {
+    return Boolean(new UriTemplate(template).match(uri));
+  } catch {
+    return false;
+  }
+}
+
 /** Each view is built on first use, and again only after one of the lists behind it has changed. */
 export class Catalog {
   readonly #servers: ManagedServer[];
@@ -93,19 +102,15 @@ export class Catalog {
     );
   }
 
-  /** The one server that lists this URI, has a template that begins like it, or has resources at all. */
+  /** The one server that lists this URI, has a template that matches it, or has resources at all. */
   serverOf(uri: string): string {
-    const start = (template: HubResourceTemplate): string => template.uriTemplate.split('{', 1)[0] ?? '';
-    const templates = this.resourceTemplates.filter((template) => uri.startsWith(start(template)));
-    const longest = templates.reduce((length, template) => Math.max(length, start(template).length), 0);
-    const owners = [
-      this.resources.filter((resource) => resource.uri === uri).map(({ server }) => server),
-      templates.filter((template) => start(template).length === longest).map(({ server }) => server),
-    ].find((servers) => servers.length > 0);
     const withResources = this.#servers.filter(({ memory }) => memory.description?.capabilities.resources);
-    const [only, ...others] = new Set(
-      owners ?? (withResources.length === 1 ? withResources.map(({ name }) => name) : []),
-    );
+    const owners = [
+      this.resources.filter((resource) => resource.uri === uri),
+      this.resourceTemplates.filter((template) => matchesTemplate(uri, template.uriTemplate)),
+      withResources.length === 1 ? withResources.map(({ name }) => ({ server: name })) : [],
+    ].find((items) => items.length > 0);
+    const [only, ...others] = new Set(owners?.map(({ server }) => server));
     if (others.length > 0)
       throw new UsageError(`Several servers have ${uri}: ${[only, ...others].join(', ')}. Name one.`);
     if (only !== undefined) return only;
