@@ -2,6 +2,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { type Stats, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { credentialId } from '../client/oauth/index.js';
 import type { ProcessTarget } from '../platform/targets.js';
 import type { ServerSource } from './types.js';
 
@@ -41,7 +42,9 @@ function processFingerprint({ command, args = [], env, cwd, inheritEnv }: Proces
 
 export function fingerprintOf(name: string, source: ServerSource): Fingerprint {
   if ('command' in source) return processFingerprint(source);
-  if ('url' in source) return { id: hash([source.url, sorted(source.headers), source.oauth]), revision: '' };
+  if ('url' in source) {
+    return { id: hash([source.url, sorted(source.headers), source.oauth, credentialId(source)]), revision: '' };
+  }
   if ('load' in source && source.cacheKey !== undefined) return { id: hash([name]), revision: source.cacheKey };
   // Nothing tells one object in this process from the next run's.
   return { id: randomUUID() };
