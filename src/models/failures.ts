@@ -28,6 +28,7 @@ const EXTRAS: [Extra, RegExp][] = [
   ['stream_options', /stream_options/],
   ['parallel_tool_calls', /parallel_tool_calls/],
   ['max_tokens', /max_completion_tokens/],
+  ['thinking', /reasoning.summar|adaptive|block_binding|thinking-binding|include_?thoughts|not support thinking/i],
   ['temperature', /^(?=.*temperature)(?=.*(unsupported|not support|deprecated))/is],
   ['images', /(?<![a-z_'"])(image|vision|multi-?modal)/i],
 ];
@@ -87,8 +88,7 @@ function adviceOnRequest(body: string, status: number | undefined, endpoint: End
     return provider?.name === 'ollama' ? `Run "ollama pull ${model}".` : `Check the model's name, "${model}".`;
   }
   if (status !== 404 && status !== 405) return '';
-  const other = quirks.api === 'responses' ? ' For a Chat Completions endpoint, use --base-url.' : '';
-  return `Check the model's name, and that ${shownUrl(endpoint.baseUrl)} (${urlSetting(endpoint)}) is the API's base URL; most end in /v1.${other}`;
+  return `Check the model's name, and that ${shownUrl(endpoint.baseUrl)} (${urlSetting(endpoint)}) is the API's base URL${provider ? '' : '; most end in /v1'}.`;
 }
 
 function explainRefusal(refusal: Refusal, endpoint: Endpoint, tools: Toolset): Failure {

@@ -152,6 +152,7 @@ export const quirks: Record<ProviderName | 'compatible', Quirks> = {
       refuses: ['name', 'root-type', 'no-items', 'key', 'malformed', 'reference'],
       toolName: /^[A-Za-z_][\w.:-]{0,127}$/,
       propertyKey: /^[A-Za-z_]\w{0,63}$/,
+      declareRequired: true,
       unsupported: ['const'],
     },
     finalQuota: /PerDay/,

@@ -151,5 +151,8 @@ class RemoteModel implements Model {
 }
 
 export async function openModel(endpoint: Endpoint): Promise<Model> {
-  return new RemoteModel(endpoint, new ChatWire(endpoint));
+  const { api } = endpoint.quirks;
+  const wire =
+    api === 'chat' ? new ChatWire(endpoint) : await (await import('./bridge/wire.js')).openBridge(api, endpoint);
+  return new RemoteModel(endpoint, wire);
 }

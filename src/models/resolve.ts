@@ -1,4 +1,5 @@
 import { UsageError } from '../platform/errors.js';
+import { didYouMean } from '../platform/suggest.js';
 import { ModelError } from './errors.js';
 import { ollama, type Provider, providers, quirks } from './providers.js';
 import { type Environment, firstSet, parseBaseUrl, providerUrl, readKey, readLimits } from './settings.js';
@@ -65,7 +66,7 @@ async function splitSpec(spec: string): Promise<[Provider, string]> {
   const implied = providers.find(({ name }) => name === maker);
   if (implied) return [implied, spec];
   const names = [...providers.map(({ name }) => name), 'local'];
-  const suggestion = (await import('../platform/suggest.js')).didYouMean(first, spec.includes(':') ? [] : names);
+  const suggestion = didYouMean(first, spec.includes(':') ? [] : names);
   throw new UsageError(
     `"${spec}" names no provider.${suggestion} Write PROVIDER/ID with one of ${names.join(', ')}, or add --base-url for another endpoint.`,
   );

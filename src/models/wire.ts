@@ -1,4 +1,5 @@
 // What a remote model asks of the code that speaks one API.
+import { LocalError } from '../platform/errors.js';
 import type { Provider, Quirks } from './providers.js';
 import type { Toolset } from './tools/toolset.js';
 import type { ModelEvent, ModelRequest, Usage } from './types.js';
@@ -25,7 +26,7 @@ export interface Endpoint {
 }
 
 /** What a request can do without, if the endpoint refuses it. */
-export type Extra = 'images' | 'temperature' | 'stream_options' | 'parallel_tool_calls' | 'max_tokens';
+export type Extra = 'images' | 'temperature' | 'stream_options' | 'parallel_tool_calls' | 'max_tokens' | 'thinking';
 
 /** A call as the model wrote it. */
 export interface WrittenCall {
@@ -81,3 +82,7 @@ export class Refusal extends Error {
 export class BadReply extends Error {}
 
 export const CUT_OFF = 'broke off its answer before the end. No tool call in it was run.';
+export const NOT_JSON = 'sent an answer that cannot be read.';
+
+export const tooLarge = (maxBytes: number): LocalError =>
+  new LocalError('limit', `The answer is larger than ${maxBytes} bytes`);

@@ -10,17 +10,25 @@ export const result = (call, content, isError = false) => ({
   content: typeof content === 'string' ? [{ type: 'text', text: content }] : content,
   isError,
 });
+/** An answer, and a result for each of its calls. */
+export const answered = (message) => [message, ...message.toolCalls.map((call) => result(call, 'ok'))];
+export const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==';
 export const tool = (name, properties = {}) => ({
   name,
   description: `Does ${name}`,
   inputSchema: { type: 'object', properties },
 });
 
-/** Reads a whole stream. The result is its `finish` event, with all `events` beside it. */
+/** Reads a whole stream. The result is its `finish` event, with ways to get at the others. */
 export async function run(model, request = {}) {
   const events = [];
   for await (const event of model.stream({ messages: [user('Hi')], tools: [], ...request })) events.push(event);
-  return { ...events.at(-1), events, of: (type) => events.filter((event) => event.type === type) };
+  const of = (type) => events.filter((event) => event.type === type);
+  const joined = (type) =>
+    of(type)
+      .map((event) => event.text)
+      .join('');
+  return { ...events.at(-1), of, joined };
 }
 
 /** A strict mock that closes with the test, and a model that talks to it. */

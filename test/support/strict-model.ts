@@ -10,7 +10,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { parseJson, stringifyJson } from '../../src/platform/json.js';
+import { anthropic } from './strict-model/anthropic.js';
 import { chat } from './strict-model/chat.js';
+import { gemini } from './strict-model/gemini.js';
+import { responses } from './strict-model/responses.js';
 import { Refused } from './strict-model/rules.js';
 
 export type MockProvider = 'deepseek' | 'qwen' | 'ollama' | 'compatible' | 'openai' | 'anthropic' | 'gemini';
@@ -91,6 +94,9 @@ const setups = {
   qwen: { api: chat, prefix: 'DASHSCOPE', base: '/compatible-mode/v1', id: 'qwen3.7-plus' },
   ollama: { api: chat, base: '/v1', id: 'qwen3:8b' },
   compatible: { api: chat, base: '/v1', id: 'mock-model' },
+  openai: { api: responses, prefix: 'OPENAI', base: '/v1', id: 'gpt-6.1-terra' },
+  anthropic: { api: anthropic, prefix: 'ANTHROPIC', base: '/v1', id: 'claude-sonnet-5-6' },
+  gemini: { api: gemini, prefix: 'GEMINI', base: '/v1beta', id: 'gemini-flash-latest' },
 };
 
 /** How to reach a mock of this provider at `origin`. Ollama's address is always set, so that nothing looks elsewhere. */

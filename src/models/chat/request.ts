@@ -1,6 +1,6 @@
 // Writes Chat Completions requests. Each message and each list of tools is translated and encoded once.
 import { type JsonObject, stringifyJson } from '../../platform/json.js';
-import { type ImagePart, isImage, joinText, sendableParts, wellFormed } from '../content.js';
+import { type ImagePart, isImage, joinText, sendableJson, sendableParts, splitResult } from '../content.js';
 import { portableCallId } from '../tools/aliases.js';
 import type { Toolset } from '../tools/toolset.js';
 import type { AssistantMessage, Message, ModelRequest, Part } from '../types.js';
@@ -17,7 +17,7 @@ interface Encoded {
 const COMMA = 0x2c;
 const NOTHING = Buffer.alloc(0);
 
-const encode = (message: JsonObject): Buffer => Buffer.from(`,${stringifyJson(message)}`);
+const encode = (message: JsonObject): Buffer => Buffer.from(`,${sendableJson(stringifyJson(message))}`);
 
 function wirePart(part: Part): JsonObject {
   if (part.type === 'text') return part;
@@ -44,7 +44,7 @@ export class RequestWriter {
       function: { name: alias, description, parameters: schema },
     }));
     const parallel = endpoint.quirks.askForParallelCalls && !without.has('parallel_tool_calls');
-    const fields = `"tools":${stringifyJson(functions)},${parallel ? '"parallel_tool_calls":true,' : ''}`;
+    const fields = `"tools":${sendableJson(stringifyJson(functions))},${parallel ? '"parallel_tool_calls":true,' : ''}`;
     this.#encodedTools = Buffer.from(`,${functions.length > 0 ? fields : ''}"messages":[`);
   }
 
@@ -59,7 +59,7 @@ export class RequestWriter {
     if (system !== this.#system.text) {
       this.#system = {
         text: system,
-        bytes: system ? encode({ role: 'system', content: wellFormed(system) }) : NOTHING,
+        bytes: system ? encode({ role: 'system', content: system }) : NOTHING,
       };
     }
     const head = Buffer.from(settings.slice(0, -1));
@@ -83,25 +83,21 @@ export class RequestWriter {
   }
 
   #encode(message: Message): Encoded {
+    const withImages = !this.without.has('images');
     let encoded: Encoded;
     if (message.role === 'assistant') encoded = { bytes: this.#encodeAssistant(message) };
-    else {
-      const parts = sendableParts(message.content, !this.without.has('images'));
-      const images = parts.filter(isImage);
-      if (message.role === 'user') {
-        encoded = {
-          bytes: encode({ role: 'user', content: images.length > 0 ? parts.map(wirePart) : joinText(parts) }),
-        };
-      } else {
-        const id = this.#wireId(message.callId);
-        const text = joinText(parts);
-        // The API has no flag for a failed call.
-        const content = message.isError && !/^error\b/i.test(text) ? `Error: ${text}` : text;
-        encoded = {
-          bytes: encode({ role: 'tool', tool_call_id: id, content }),
-          images: this.#encodeImages(id, images),
-        };
-      }
+    else if (message.role === 'user') {
+      const parts = sendableParts(message.content, withImages);
+      encoded = {
+        bytes: encode({ role: 'user', content: parts.some(isImage) ? parts.map(wirePart) : joinText(parts) }),
+      };
+    } else {
+      const id = this.#wireId(message.callId);
+      const { text, images } = splitResult(message, withImages);
+      encoded = {
+        bytes: encode({ role: 'tool', tool_call_id: id, content: text }),
+        images: this.#encodeImages(id, images),
+      };
     }
     this.#messages.set(message, encoded);
     return encoded;
@@ -118,19 +114,22 @@ export class RequestWriter {
   }
 
   #encodeAssistant({ text, reasoning, toolCalls, replay }: AssistantMessage): Buffer {
-    if (!text && toolCalls.length === 0) return NOTHING;
+    if (!text.trim() && toolCalls.length === 0) return NOTHING;
     const { id: model, quirks } = this.#endpoint;
     const own = replay?.model === model ? (replay.data as ChatReplay) : undefined;
-    const message: JsonObject = { role: 'assistant', content: wellFormed(text) };
+    const message: JsonObject = { role: 'assistant', content: text };
     if (quirks.alwaysReasoning?.test(this.#endpoint.model)) message.reasoning_content = '';
-    if (own?.reasoningField && reasoning) message[own.reasoningField] = wellFormed(reasoning);
+    if (own?.reasoningField && reasoning) message[own.reasoningField] = reasoning;
     if (toolCalls.length === 0) return encode(message);
     message.tool_calls = toolCalls.map((call, index) => {
       if (own && call.id !== portableCallId(call.id)) this.#ownIds.add(call.id);
       return {
         id: this.#wireId(call.id),
         type: 'function',
-        function: { name: this.#tools.aliasOf(call.name), arguments: stringifyJson(this.#tools.shownArguments(call)) },
+        function: {
+          name: this.#tools.aliasOf(call.name),
+          arguments: sendableJson(stringifyJson(this.#tools.shownArguments(call))),
+        },
         extra_content: own?.extraContent?.[index] ?? undefined,
       };
     });

@@ -1,12 +1,21 @@
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
-import { LocalError } from '../../platform/errors.js';
 import { readEvents } from '../../platform/event-stream.js';
 import { httpRequest, readBody, shownUrl } from '../../platform/http.js';
 import { isObject, parseJson } from '../../platform/json.js';
 import { ModelError } from '../errors.js';
 import type { Toolset } from '../tools/toolset.js';
-import { type Attempt, BadReply, CUT_OFF, type Endpoint, Refusal, type Reply, type Wire } from '../wire.js';
+import {
+  type Attempt,
+  BadReply,
+  CUT_OFF,
+  type Endpoint,
+  NOT_JSON,
+  Refusal,
+  type Reply,
+  tooLarge,
+  type Wire,
+} from '../wire.js';
 import { Assembler } from './assembler.js';
 import { OllamaWindow } from './ollama.js';
 import { RequestWriter } from './request.js';
@@ -18,7 +27,7 @@ function parseChunk(text: string): unknown {
   try {
     return parseJson(text);
   } catch {
-    throw new BadReply('sent an answer that is not valid JSON.');
+    throw new BadReply(NOT_JSON);
   }
 }
 
@@ -81,7 +90,7 @@ export class ChatWire implements Wire {
       onEvent({ event, data }) {
         if (closed || !data.trim()) return;
         size += data.length;
-        if (size > maxBytes) throw new LocalError('limit', `The answer is larger than ${maxBytes} bytes`);
+        if (size > maxBytes) throw tooLarge(maxBytes);
         if (event === 'error') throw new Refusal(data);
         if (data.trim() !== '[DONE]') return assembler.add(parseChunk(data));
         closed = true;

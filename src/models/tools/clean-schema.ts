@@ -10,6 +10,7 @@ import {
   lookUp,
   mayBe,
   PLAIN_KEYWORDS,
+  requiredOf,
   TYPE_SPELLINGS,
   TYPES,
 } from './keywords.js';
@@ -177,6 +178,10 @@ class Cleaner {
       );
     } else if (properties !== undefined) this.#fault('malformed', path, 'has "properties" that is not an object');
     if (names.length > 0) schema.required = [...new Set(names)].map((key) => this.#key(key));
+    if (names.length > 0 && this.#rules.declareRequired) {
+      const declared = Object.entries(schema.properties ?? {});
+      schema.properties = Object.fromEntries([...requiredOf(schema).map((key) => [key, {}]), ...declared]);
+    }
 
     if (isObject(source.propertyNames) && this.#supports('propertyNames')) {
       schema.propertyNames = this.clean(source.propertyNames, path, depth + 1);

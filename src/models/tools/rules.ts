@@ -25,6 +25,8 @@ export interface ToolRules {
   toolName?: RegExp;
   /** The property keys it accepts, if not all. */
   propertyKey?: RegExp;
+  /** Each required key must be among the properties. */
+  declareRequired?: boolean;
   /** Schema keywords that it refuses or ignores. */
   unsupported?: string[];
   /** The only schema keywords that it reads. */

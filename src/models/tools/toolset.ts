@@ -1,6 +1,5 @@
 import { isObject, type JsonObject } from '../../platform/json.js';
 import type { JsonSchema } from '../../protocol/types.js';
-import { wellFormed } from '../content.js';
 import type { ModelTool, ToolCall } from '../types.js';
 import { aliasFor, isPortableName } from './aliases.js';
 import { cleanSchema } from './clean-schema.js';
@@ -53,7 +52,7 @@ export class Toolset {
         ? name
         : aliasFor(name, (other) => names.has(other) || this.#byAlias.has(other));
       const text = typeof description === 'string' ? description : '';
-      const shown = wellFormed(alias === name ? text : `[${name}] ${text}`.trimEnd());
+      const shown = alias === name ? text : `[${name}] ${text}`.trimEnd();
       const tool = { alias, description: shown, schema, name, keyAliases };
       this.offered.push(tool);
       this.#byName.set(name, tool);

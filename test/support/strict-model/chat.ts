@@ -1,12 +1,11 @@
 // Chat Completions, as DeepSeek, DashScope, Ollama and llama.cpp (`compatible`) speak it.
-import { parseJson } from '../../../src/platform/json.js';
 import {
+  argumentsIn,
   checkNames,
   checkPairing,
   checkWellFormed,
   eachSchema,
   imageData,
-  isPlainObject,
   need,
   pieces,
   seen,
@@ -16,13 +15,8 @@ import {
 const NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 
 function readCall(call) {
-  let parsed;
-  try {
-    parsed = parseJson(call.function.arguments);
-  } catch {}
-  need(isPlainObject(parsed), 'The "function.arguments" parameter of the code model must be in JSON format.');
   need(NAME.test(call.function.name), `Invalid function name in a tool call: ${call.function.name}`);
-  return { id: call.id, name: call.function.name, arguments: parsed };
+  return { id: call.id, name: call.function.name, arguments: argumentsIn(call.function.arguments) };
 }
 
 function readMessage(message, model) {

@@ -1,5 +1,5 @@
 // Rules that several providers share. Nothing here comes from the adapters, so that a mistake in them shows.
-import { stringifyJson } from '../../../src/platform/json.js';
+import { parseJson, stringifyJson } from '../../../src/platform/json.js';
 
 export class Refused extends Error {
   status: number;
@@ -25,6 +25,15 @@ export function pieces(text = '') {
   return Array.from({ length: Math.ceil(characters.length / size) }, (_, at) =>
     characters.slice(at * size, (at + 1) * size).join(''),
   );
+}
+
+export function argumentsIn(json) {
+  let parsed;
+  try {
+    parsed = parseJson(json);
+  } catch {}
+  need(isPlainObject(parsed), 'The "function.arguments" parameter of the code model must be in JSON format.');
+  return parsed;
 }
 
 export function imageData(url) {
