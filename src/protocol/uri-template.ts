@@ -43,7 +43,11 @@ function parse(template: string): Part[] {
     const expression = parseExpression(text, template);
     const continues = typeof previous === 'object' && isNamed(previous) && /[&;]/.test(expression.operator);
     if (continues && previous.stops === expression.stops) previous.variables.push(...expression.variables);
-    else parts.push(expression);
+    else {
+      // In `{id}{.type}`, the dot belongs to the second expression.
+      if (typeof previous === 'object' && /[.;&]/.test(expression.operator)) previous.stops += expression.operator;
+      parts.push(expression);
+    }
   }
   return parts;
 }
@@ -69,7 +73,7 @@ function endsOf(part: Part, uri: string, next: Int32Array): Int32Array {
 }
 
 /** A lone `%` is taken as it stands, since people type URIs unencoded. */
-const decode = (text: string): string =>
+export const decodeEscapes = (text: string): string =>
   text.replace(/(?:%[0-9a-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll('%', ''), 'hex').toString());
 
 function readVariables(expression: Expression, text: string, found: Variables): void {
@@ -86,7 +90,8 @@ function readVariables(expression: Expression, text: string, found: Variables): 
   const pieces = body.split(separator);
   for (const [index, { name, explode }] of variables.entries()) {
     const own = pieces.slice(index, index === variables.length - 1 ? undefined : index + 1);
-    if (own.length > 0) found[name] = explode && own.length > 1 ? own.map(decode) : decode(own.join(separator));
+    if (own.length > 0)
+      found[name] = explode && own.length > 1 ? own.map(decodeEscapes) : decodeEscapes(own.join(separator));
   }
 }
 

@@ -25,16 +25,29 @@ function copyDescription({ zodSchema, jsonSchema }: { zodSchema: ZodSchema; json
   if (zodSchema.description) jsonSchema.description = zodSchema.description;
 }
 
+const isZod3 = (schema: StandardSchemaV1): boolean => schema['~standard'].vendor === 'zod' && !('_zod' in schema);
+
+/** Zod releases that predate the handler would take it for "allow anything", so it is passed only when needed. */
+function withBigints(work: (options?: typeof zodOptions) => JsonSchema): JsonSchema {
+  try {
+    return work();
+  } catch (error) {
+    if (!String(error).includes('BigInt')) throw error;
+    return work(zodOptions);
+  }
+}
+
 function convert(schema: StandardSchemaV1, io: Direction): JsonSchema {
   const standard: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props> = schema['~standard'];
-  const isZod = standard.vendor === 'zod';
-  if (standard.jsonSchema) {
-    return standard.jsonSchema[io]({ target: 'draft-2020-12', libraryOptions: isZod ? zodOptions : undefined });
+  const { jsonSchema } = standard;
+  if (jsonSchema) return withBigints((libraryOptions) => jsonSchema[io]({ target: 'draft-2020-12', libraryOptions }));
+  if (isZod3(schema))
+    return load('zod-to-json-schema').zodToJsonSchema(schema, { strictUnions: true, pipeStrategy: io });
+  if (standard.vendor === 'zod') {
+    return withBigints((options) =>
+      load('zod/v4/core').toJSONSchema(schema, { ...options, io, override: copyDescription }),
+    );
   }
-  if (isZod && '_zod' in schema) {
-    return load('zod/v4/core').toJSONSchema(schema, { ...zodOptions, io, override: copyDescription });
-  }
-  if (isZod) return load('zod-to-json-schema').zodToJsonSchema(schema, { strictUnions: true, pipeStrategy: io });
   throw new TypeError(
     `This ${standard.vendor} schema cannot describe itself as JSON Schema. ` +
       'Wrap it in its library\'s Standard JSON Schema adapter, such as toStandardJsonSchema() of "@valibot/to-json-schema".',
@@ -63,6 +76,7 @@ function rewriteReferences(node: unknown, rewrite: (reference: string) => string
 
 /** Each field is converted alone, so its references are moved to where it now stands. */
 export function shapeToJsonSchema(shape: Shape, io: Direction): JsonSchema {
+  if (Object.values(shape).every(isZod3)) return convert(load('zod/v3').z.object(shape), io);
   const properties: Record<string, JsonSchema> = {};
   const required: string[] = [];
   const definitions: JsonSchema = {};

@@ -4,7 +4,7 @@ import type { Handler, Middleware, Service } from '../rpc/service.js';
 import type { Schema } from '../schema/index.js';
 import type { AnyHandler } from './handlers.js';
 import { Methods } from './methods.js';
-import type { McpServerOptions } from './options.js';
+import { checkOptions, type McpServerOptions } from './options.js';
 import type { PromptConfig, PromptHandler, PromptUpdates } from './prompts.js';
 import type { Registration } from './registry.js';
 import type {
@@ -33,11 +33,7 @@ export class McpServer implements Service {
         'A server needs a name and a version, as in new McpServer({ name: "sums", version: "1.0.0" }).',
       );
     }
-    for (const [name, value] of Object.entries(options)) {
-      if (typeof value === 'number' && !(Number.isInteger(value) && value > 0)) {
-        throw new TypeError(`${name} must be a whole number above 0.`);
-      }
-    }
+    checkOptions(options);
     this.shared = options.shared ?? new MemoryState();
     this.#options = options;
     this.#methods = new Methods(info, { ...options, shared: this.shared, namespace: info.name });

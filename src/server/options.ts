@@ -46,3 +46,15 @@ export interface McpServerOptions {
 }
 
 export const DEFAULT_QUESTION_TIMEOUT = 600_000;
+const MIN_SECRET_LENGTH = 32;
+
+export function checkOptions(options: McpServerOptions): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (typeof value === 'number' && !(Number.isInteger(value) && value > 0)) {
+      throw new TypeError(`${name} must be a whole number above 0.`);
+    }
+  }
+  if (options.stateSecret !== undefined && options.stateSecret.length < MIN_SECRET_LENGTH) {
+    throw new TypeError(`stateSecret must have at least ${MIN_SECRET_LENGTH} characters.`);
+  }
+}

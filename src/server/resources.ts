@@ -1,6 +1,6 @@
 import { isObject, stringifyJson } from '../platform/json.js';
 import type { Annotations, Resource, ResourceTemplateInfo, Result } from '../protocol/types.js';
-import { UriTemplate, type Variables } from '../protocol/uri-template.js';
+import { decodeEscapes, UriTemplate, type Variables } from '../protocol/uri-template.js';
 import { andThen, type Call, isInputRequired, type Outcome } from './call.js';
 import type { Completer } from './completion.js';
 import { Context } from './context.js';
@@ -10,7 +10,7 @@ import { defined, Registry } from './registry.js';
 import { invalidParams, quoted, stringParam } from './requests.js';
 
 const DEFAULT_MAX_URI_LENGTH = 65_536;
-const DOT_SEGMENT = /\/(\.|%2e){1,2}($|[/?#])/i;
+const PARENT_SEGMENT = /(^|[/\\])\.\.($|[/\\])/;
 
 export interface ResourceConfig extends CommonConfig {
   mimeType?: string;
@@ -167,12 +167,21 @@ export class Resources {
   #find(uri: string, url: URL): { entry: Entry<{ mimeType?: string }>; variables?: Variables } {
     const fixed = this.fixed.get(url.href);
     if (fixed) return { entry: fixed };
-    // As typed, a URI matches literals in any script. But only its normal form is free of `..` segments.
-    const spellings = DOT_SEGMENT.test(uri) ? [url.href] : [...new Set([url.href, uri])];
+    // As typed, or with its non-ASCII characters decoded, since a template's own text may be in any script.
+    const spellings = new Set([uri, uri.replace(/(%[89a-f][0-9a-f])+/gi, decodeEscapes)]);
     for (const entry of this.templates.entries) {
       for (const spelling of spellings) {
         const variables = entry.template.uriTemplate.match(spelling);
-        if (variables) return { entry, variables };
+        if (!variables) continue;
+        // Handlers join variables to folders, and decoding would let `..%2F` through.
+        if (
+          Object.values(variables)
+            .flat()
+            .some((value) => PARENT_SEGMENT.test(value))
+        ) {
+          throw invalidParams('A resource URI cannot hold ".." as a path segment.', { uri });
+        }
+        return { entry, variables };
       }
     }
     throw notFound(uri);

@@ -7,6 +7,7 @@ import type { Exchange, Identity, McpRequest, Notify } from '../rpc/service.js';
 import { invalidParams, requireTasks } from './requests.js';
 
 const DEFAULT_MAX_WATCHED = 100_000;
+const REJOIN_DELAY = 1000;
 const LISTS = ['tools', 'prompts', 'resources'] as const;
 
 export type ListName = (typeof LISTS)[number];
@@ -127,15 +128,23 @@ export class Subscriptions {
     return () => {
       this.#count -= weight;
       if (this.#count > 0) return;
-      this.#joined?.then((leave) => leave()).catch(() => {});
+      this.#joined?.then((leave) => leave());
       this.#joined = undefined;
     };
   }
 
+  /** If `shared` is down, this replica's own changes still flow, and it tries again while anyone listens. */
   #join(): Promise<unknown> {
-    this.#joined ??= this.#options.shared.subscribe(this.#channel, (message) => {
+    const hear = (message: string): void => {
       const { origin, change } = JSON.parse(message);
       if (origin !== this.#origin) this.deliver(change);
+    };
+    this.#joined ??= this.#options.shared.subscribe(this.#channel, hear).catch(() => {
+      const retry = setTimeout(() => {
+        this.#joined = undefined;
+        if (this.#count > 0) this.#join();
+      }, REJOIN_DELAY).unref();
+      return () => clearTimeout(retry);
     });
     return this.#joined;
   }

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson, stringifyJson } from '../../platform/json.js';
+import { isObject, type JsonObject } from '../../platform/json.js';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type {
   CreateMessageRequestParams,
@@ -15,6 +15,7 @@ import type { Interactions } from './index.js';
 import { elicitation, type Question, rootsQuestion, sampling } from './questions.js';
 import { fingerprint } from './request-state.js';
 import type { RunningTask } from './running-task.js';
+import { Steps } from './steps.js';
 
 const DEFAULT_MAX_ROUNDS = 30;
 
@@ -42,7 +43,7 @@ export class Interaction {
   readonly #responses: JsonObject;
   readonly #open = new Map<string, { request: InputRequest; id: string }>();
   readonly #timesAsked = new Map<string, number>();
-  readonly #steps = new Map<string, Promise<string>>();
+  readonly #steps: Steps;
   #starting: Promise<boolean> | undefined;
   #suspended = false;
 
@@ -50,6 +51,7 @@ export class Interaction {
     this.#call = call;
     this.#services = services;
     this.#memory = memory;
+    this.#steps = new Steps(memory.steps);
     this.#responses = objectParam(call.request.params, 'inputResponses');
   }
 
@@ -69,19 +71,8 @@ export class Interaction {
     return this.#ask(rootsQuestion, key);
   }
 
-  async once<T>(name: string, step: () => T | Promise<T>): Promise<T> {
-    if (this.#suspended) return never();
-    if (this.#steps.has(name))
-      throw new TypeError(`Two steps of this call are named "${name}"; give each its own name.`);
-    const key = `step ${name}`;
-    const run = async (): Promise<string> => {
-      this.#memory.steps[key] ??= stringifyJson({ value: await step() });
-      return this.#memory.steps[key];
-    };
-    const running = run();
-    this.#steps.set(name, running);
-    // Through JSON in the first round too, so that every round sees the same value.
-    return (parseJson(await running) as { value: T }).value;
+  once<T>(name: string, step: () => T | Promise<T>): Promise<T> {
+    return this.#suspended ? never() : this.#steps.once(name, step);
   }
 
   startTask({ required, pollInterval }: { required?: boolean; pollInterval?: number }): Promise<boolean> {
@@ -115,6 +106,7 @@ export class Interaction {
   async #ask<Answer>({ request, read }: Question<Answer>, name: string | undefined): Promise<Answer> {
     const { method, params } = this.#call.request;
     if (method === 'resources/list') throw new TypeError('A question cannot be asked while listing.');
+    if (this.#steps.isInside) throw new TypeError('A question cannot be asked inside context.once(); ask it first.');
     requireAnswerable(params, request);
     const content = fingerprint(request).slice(0, 16);
     const times = (this.#timesAsked.get(content) ?? 0) + 1;
@@ -143,8 +135,8 @@ export class Interaction {
   /** Waits a turn for questions asked in parallel, and for steps under way, which must not run twice. */
   async #suspend(): Promise<void> {
     await new Promise(setImmediate);
+    while (this.#steps.running.size > 0) await Promise.allSettled(this.#steps.running);
     this.#suspended = true;
-    await Promise.allSettled(this.#steps.values());
     if (this.#call.answered) return;
     const open = [...this.#open];
     const inputRequests = Object.fromEntries(open.map(([key, { request }]) => [key, request]));

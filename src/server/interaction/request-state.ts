@@ -7,7 +7,6 @@ import { invalidParams } from '../requests.js';
 
 const FORMAT = 'v1';
 const TOKEN = /^v1\.([\w-]{16})\.([\w-]{22})\.([\w-]{22})\.([\w-]+)$/;
-const MIN_SECRET_LENGTH = 32;
 /** Each token has a key of its own, derived from its salt, so the nonce need not vary. */
 const NONCE = Buffer.alloc(12);
 
@@ -46,9 +45,6 @@ export class RequestStates {
   constructor(options: RequestStatesOptions) {
     this.#options = options;
     this.#secret = options.stateSecret ?? random(32);
-    if (this.#secret.length < MIN_SECRET_LENGTH) {
-      throw new TypeError(`stateSecret must have at least ${MIN_SECRET_LENGTH} characters.`);
-    }
   }
 
   async seal(value: unknown, request: McpRequest, identity: Identity | undefined): Promise<string> {

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../platform/json.js';
 import { ErrorCode, McpError, toErrorObject } from '../../protocol/errors.js';
 import type { InputRequest, Result, Task } from '../../protocol/types.js';
 import { Cancellation } from '../../rpc/cancellation.js';
@@ -70,10 +71,14 @@ export class RunningTask extends Cancellation {
 
   /** Ends the task as its work ends. */
   follow(work: Result | Promise<Result>): void {
-    Promise.resolve(work).then(
-      (result) => this.#end({ status: 'completed', result }),
-      (error) => this.#end(failed(error)),
-    );
+    Promise.resolve(work)
+      .then((result): Ending => {
+        // A result that is no JSON must fail here, or storing it would be retried for ever.
+        stringifyJson(result);
+        return { status: 'completed', result };
+      })
+      .catch(failed)
+      .then((ending) => this.#end(ending));
   }
 
   /** Stops the work, and ends the task as failed. */

@@ -33,7 +33,7 @@ function normalize(expression: string): string {
     .trim()
     .replace(/=\s*\??$/, '');
   // The parser would pass over stray commas, and read "50% + 1" as a remainder.
-  if (/[^\w\s.,+\-*/^%()]|^,|,\s*$|[\w.]\s+[\w.]|\S%\s*[+-]/.test(text)) throw unreadable();
+  if (/[^\w\s.,+\-*/^%()]|^,|,\s*$|[\w.]\s+[\w.]|\S%\s*[+-]|\d,0\d\d/.test(text)) throw unreadable();
   return text.replace(/(\w\s*)?\(/g, (all, name) => (name ? all : `${GROUP}(`));
 }
 

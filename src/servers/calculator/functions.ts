@@ -22,8 +22,8 @@ const unary = (work: Unary): Operation => [1, 1, work];
 function logarithm(value: Quantity): Quantity {
   if (value.sign <= 0) throw new RangeError('A logarithm needs a number above 0.');
   const offset = value.minus(new Quantity(1n));
-  // So near 1, rounding would lose the difference, which is itself the logarithm to 30 digits.
-  if (offset.toDecimal().abs().lt(1e-30)) return Quantity.approximately(offset.toDecimal());
+  // So near 1, rounding would lose the difference, which is itself the logarithm to 75 digits.
+  if (offset.toDecimal().abs().lt(1e-75)) return Quantity.approximately(offset.toDecimal());
   return Quantity.approximately(value.toDecimal().ln());
 }
 

@@ -2,9 +2,9 @@ import { Decimal } from 'decimal.js';
 
 const DEFAULT_MAX_DIGITS = 10_000;
 const SHOWN_DIGITS = 30;
-/** Roots and logarithms are worked out to 60 digits, of which the first 50 are trusted. */
-export const TRUSTED_DIGITS = 50;
-export const Precise = Decimal.clone({ precision: 60, rounding: Decimal.ROUND_HALF_UP, toExpPos: SHOWN_DIGITS });
+/** Roots and logarithms are worked out to 150 digits, of which the first 130 are trusted. */
+export const TRUSTED_DIGITS = 130;
+export const Precise = Decimal.clone({ precision: 150, rounding: Decimal.ROUND_HALF_UP, toExpPos: SHOWN_DIGITS });
 
 const maxDigits = (): number => Number(process.env.CALCULATOR_MAX_DIGITS) || DEFAULT_MAX_DIGITS;
 const abs = (value: bigint): bigint => (value < 0n ? -value : value);
@@ -75,7 +75,7 @@ export class Quantity {
     const exact = this.exact && other.exact;
     // What is left when the trusted digits cancel, as in sqrt(2)^2 - 2, is rounding error.
     const isNoise = !exact && abs(sum) * 10n ** BigInt(TRUSTED_DIGITS) < abs(own);
-    return new Quantity(isNoise ? 0n : sum, this.denominator * other.denominator, exact);
+    return new Quantity(isNoise ? 0n : sum, this.denominator * other.denominator, exact).#trimmed();
   }
 
   minus(other: Quantity): Quantity {
@@ -87,7 +87,7 @@ export class Quantity {
       this.numerator * other.numerator,
       this.denominator * other.denominator,
       this.exact && other.exact,
-    );
+    ).#trimmed();
   }
 
   over(other: Quantity): Quantity {
@@ -116,12 +116,18 @@ export class Quantity {
       }
     }
     const [base, by] = [this.toDecimal(), exponent.toDecimal()];
-    // The base is rounded to 60 digits, and the exponent magnifies that error.
+    // The base is rounded, and the exponent magnifies that error.
     if (by.abs().gt(1e25)) refuseBeyondLimit(Number.POSITIVE_INFINITY);
     const value = base.pow(by);
     if (value.isZero() && this.sign !== 0) refuseBeyondLimit(Number.POSITIVE_INFINITY);
     const result = Quantity.approximately(value);
     return (this.exact && exponent.exact && this.#evenRoot(exponent, value)) || result;
+  }
+
+  /** Keeps a long chain of rounded values from piling up digits that mean nothing. */
+  #trimmed(): Quantity {
+    const isLong = !this.exact && digitsOf(this.denominator) > 3 * Precise.precision;
+    return isLong ? Quantity.approximately(this.toDecimal()) : this;
   }
 
   #evenRoot({ numerator, denominator }: Quantity, value: Decimal): Quantity | undefined {
