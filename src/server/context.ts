@@ -10,6 +10,7 @@ import type {
   RequestId,
   Root,
 } from '../protocol/types.js';
+import { ServedCall } from '../rpc/dispatcher.js';
 import type { Identity } from '../rpc/service.js';
 import type { InferArguments, Schema } from '../schema/index.js';
 import type { Call } from './call.js';
@@ -106,6 +107,14 @@ export class Context extends SdkContext {
       const least = LOG_LEVELS.indexOf(this._meta[META_LOG_LEVEL] as LoggingLevel);
       if (least >= 0 && LOG_LEVELS.indexOf(level) >= least)
         this.notify('notifications/message', { level, data, logger });
+    };
+  }
+
+  /** Frees the HTTP connection of a handshake-era caller, who comes back for the result. Does nothing for others. */
+  get closeStream(): () => void {
+    const { exchange } = this.#call;
+    return () => {
+      if (exchange instanceof ServedCall) exchange.closeStream();
     };
   }
 

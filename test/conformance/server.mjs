@@ -1,8 +1,7 @@
 // The server that the conformance suite expects: `node server.mjs PORT` prints its URL; `--stdio` serves stdio.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { completable, ErrorCode, McpError, McpServer, ResourceTemplate } from 'tooldock/server';
 import { z } from 'zod';
-// This folder is a package of its own, so it cannot import 'tooldock/server' by name.
-import { completable, ErrorCode, McpError, McpServer, ResourceTemplate } from '../../dist/server.js';
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
 const WAV = 'UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAIA+AAACABAAZGF0YQIAAAAAAA==';
@@ -54,7 +53,7 @@ for (const name of ['test_tool_with_logging', 'test_logging_tool']) {
   });
 }
 tool('test_reconnection', 'Drops its stream before it answers', async (_, context) => {
-  context.closeStream?.();
+  context.closeStream();
   await sleep(100);
   return 'Reconnection test completed successfully';
 });

@@ -34,7 +34,6 @@ test.each([
   ['2*π', rounded('6.28318530717958647692528676656')],
   ['sqrt(2)^2 - 2', rounded('0')],
   ['sqrt(1e60 + 1) - sqrt(1e60)', rounded('5e-31')],
-  [`${'sqrt(2)+'.repeat(200)}0`, rounded('282.842712474619009760337744842')],
   ['sin(pi)', rounded('0')],
   ['floor(log(1000, 10))', rounded('3')],
   ['ln(1 + 1e-70)', rounded('1e-70')],
@@ -74,6 +73,11 @@ test.each([
   ['sin(1e900)', 'angle'],
 ])('%s is refused', async (expression, message) => {
   await expect((await calculator()).calculate(expression)).rejects.toThrow(message);
+});
+
+test('a long sum of rounded values stays within the limit', async () => {
+  const { calculate } = await calculator();
+  expect(await calculate(`${'pi+'.repeat(199)}pi`)).toBe(rounded('628.318530717958647692528676656'));
 });
 
 test('the limit on digits is a setting', async () => {
