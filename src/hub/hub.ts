@@ -100,6 +100,11 @@ export class Hub implements AsyncDisposable {
     return this.#catalog.prompts.find(name);
   }
 
+  /** The server that a resource belongs to. Throws if none or several could. */
+  serverOf(uri: string): string {
+    return this.#catalog.serverOf(uri);
+  }
+
   async assistantResources(): Promise<AssistantResource[]> {
     return this.#catalog.merged('forAssistant');
   }
@@ -131,11 +136,7 @@ export class Hub implements AsyncDisposable {
     options?: RequestOptions,
   ): Promise<ReadResourceResult> {
     if (server === undefined) await unlessAborted(this.#firstReady ?? this.ready(), options?.signal);
-    return this.use(
-      server ?? this.#catalog.serverOf(params.uri),
-      (client) => client.readResource(params, options),
-      options,
-    );
+    return this.use(server ?? this.serverOf(params.uri), (client) => client.readResource(params, options), options);
   }
 
   /** Runs `work` on a server's client. Meanwhile that server counts as busy, and is not stopped or replaced. */

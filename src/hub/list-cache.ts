@@ -24,13 +24,19 @@ export interface Remembered {
 }
 
 export class ListCache {
-  readonly #path: string;
-  readonly #revision: string | undefined;
+  #fingerprint: Fingerprint;
   #writing: Promise<void> = Promise.resolve();
 
-  constructor({ id, revision }: Fingerprint) {
-    this.#path = homePath('cache', 'lists', `${id}.json`);
-    this.#revision = revision;
+  constructor(fingerprint: Fingerprint) {
+    this.#fingerprint = fingerprint;
+  }
+
+  get #path(): string {
+    return homePath('cache', 'lists', `${this.#fingerprint.id}.json`);
+  }
+
+  moveTo(fingerprint: Fingerprint): void {
+    this.#fingerprint = fingerprint;
   }
 
   read(): Remembered {
@@ -38,15 +44,16 @@ export class ListCache {
       const { version, revision, ...remembered } = parseJson(readFileSync(this.#path, 'utf8'), Infinity) as Remembered &
         Record<'version' | 'revision', unknown>;
       const whole = !remembered.lists || Object.values(remembered.lists).filter(Array.isArray).length === 5;
-      return version === FORMAT_VERSION && revision === this.#revision && whole ? remembered : {};
+      return version === FORMAT_VERSION && revision === this.#fingerprint.revision && whole ? remembered : {};
     } catch {
       return {};
     }
   }
 
   write(remembered: Remembered): void {
-    const text = stringifyJson({ version: FORMAT_VERSION, revision: this.#revision, ...remembered });
-    this.#writing = this.#writing.then(() => writeAtomically(this.#path, text, { durable: false })).catch(() => {});
+    const text = stringifyJson({ version: FORMAT_VERSION, revision: this.#fingerprint.revision, ...remembered });
+    const path = this.#path;
+    this.#writing = this.#writing.then(() => writeAtomically(path, text, { durable: false })).catch(() => {});
   }
 
   written(): Promise<void> {

@@ -32,8 +32,8 @@ export class ManagedServer {
   readonly name: string;
   readonly source: ServerSource;
   readonly settings: ServerSettings;
-  readonly fingerprint: string;
   readonly memory: ServerMemory;
+  fingerprint: string;
   readonly #host: ServerHost;
   readonly #stderr: string[] = [];
   /** Processes on their way out, which `close()` must outlast. */
@@ -180,6 +180,7 @@ export class ManagedServer {
     try {
       await (delay > 0 ? sleep(delay, undefined, { signal }) : undefined);
       client = await this.#connect(signal);
+      if ('url' in this.source) this.#noticeSignIn();
       const run = { client, lists: this.#watchLists(client) };
       await unlessAborted(run.lists.freshen('tools'), signal);
       signal.throwIfAborted();
@@ -216,6 +217,12 @@ export class ManagedServer {
         this.#host.emit({ type: 'stderr', server, line });
       },
     });
+  }
+
+  #noticeSignIn(): void {
+    const fingerprint = fingerprintOf(this.name, this.source);
+    if (fingerprint.id !== this.fingerprint) this.memory.signedInAs(fingerprint);
+    this.fingerprint = fingerprint.id;
   }
 
   #watchLists(client: Client): LiveLists {

@@ -45,6 +45,12 @@ export class ServerMemory {
     return true;
   }
 
+  /** What is learnt from now on belongs to this credential. */
+  signedInAs(fingerprint: Fingerprint): void {
+    this.#cache?.moveTo(fingerprint);
+    this.#unsaved = true;
+  }
+
   learnDescription(description: ServerDescription): void {
     if (same(description, this.#known.description)) return;
     this.#known.description = description;

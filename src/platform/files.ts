@@ -24,7 +24,7 @@ export interface WriteOptions {
 
 /** Replaces a file in one step. */
 export async function writeAtomically(path: string, text: string, options: WriteOptions = {}): Promise<void> {
-  const { writeFile } = await import('atomically');
+  const { default: writeFile } = await import('write-file-atomic');
   makePrivateFolder(dirname(path));
   await writeFile(path, text, { fsync: options.durable ?? true, ...(!options.keepMode && { mode: 0o600 }) });
 }
