@@ -89,6 +89,32 @@ describe.concurrent('a piped chat', () => {
     expect((await done).stdout.match(/Book a boat/g)).toHaveLength(2);
   });
 
+  test.for([
+    ['waits for a line', 'Hi\n', 'You said: Hi'],
+    ['waits for a call', 'call wait\n', 'desk.wait'],
+  ])('Ctrl-C ends it while it %s', async ([, input, shown], context) => {
+    const { start } = await setUp(context);
+    const { child, output, done } = start([desk]);
+    child.stdin.write(input);
+    await context.expect.poll(() => output.stdout + output.stderr).toContain(shown);
+    child.kill('SIGINT');
+    expect((await done).status).toBe(130);
+  });
+
+  test('/exit ends it though the pipe stays open, and so does a line past the limit', async (context) => {
+    const { start } = await setUp(context);
+    const send = (input) => {
+      const { child, done } = start(['greeter', '--max-stdin-bytes', '50']);
+      child.stdin.write(input);
+      return done;
+    };
+    expect((await send('/exit\n')).status).toBe(0);
+    expect(await send('a'.repeat(51))).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('--max-stdin-bytes'),
+    });
+  });
+
   test('/export writes a new file, and replaces none', async (context) => {
     const { run, cwd } = await setUp(context);
     const { stderr } = await run(['greeter'], lines('one', '/export talk.md', 'two', '/export talk.md'));

@@ -3,7 +3,7 @@ import { LocalError, UsageError } from '../../platform/errors.js';
 import { chooseServers } from '../servers.js';
 import { openFace } from './face.js';
 import type { ChatOptions } from './options.js';
-import { type InputLimits, type PipedInput, readPipedInput } from './piped-input.js';
+import { type PipedInput, readPipedInput } from './piped-input.js';
 import { Session } from './session.js';
 
 async function serversOrHint(words: string[], options: ChatOptions): ReturnType<typeof chooseServers> {
@@ -16,7 +16,7 @@ async function serversOrHint(words: string[], options: ChatOptions): ReturnType<
   }
 }
 
-export async function ask(question: string, words: string[], options: ChatOptions & InputLimits): Promise<void> {
+export async function ask(question: string, words: string[], options: ChatOptions): Promise<void> {
   if (!question.trim()) throw new UsageError('The question is empty. Usage: tooldock ask QUESTION [SERVER...]');
   const servers = await serversOrHint(words, options);
   const face = await openFace(process.stderr, options.json);

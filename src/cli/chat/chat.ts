@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import { messageText } from '../../agent/history.js';
 import { oneLine } from '../../hub/text-size.js';
 import { ModelError } from '../../models/errors.js';
@@ -8,6 +7,7 @@ import { type ChosenServers, chooseServers } from '../servers.js';
 import { openFace } from './face.js';
 import { readMentions } from './mentions.js';
 import type { ChatOptions } from './options.js';
+import { pipedLines } from './piped-input.js';
 import { fillPrompt, promptCommands } from './prompts.js';
 import { Session } from './session.js';
 import { type SlashCommand, slashCommands } from './slash-commands.js';
@@ -108,19 +108,14 @@ async function serversOrHint(words: string[], options: ChatOptions, commands: st
 }
 
 async function chatOverPipe(chat: Chat): Promise<void> {
-  const lines = createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY });
   let interrupted = false;
   process.on('SIGINT', () => {
     interrupted = true;
     chat.leave();
-    lines.close();
+    process.stdin.destroy(new DOMException('Interrupted', 'AbortError'));
   });
-  try {
-    const succeeded = await chat.run(lines);
-    if (interrupted || !succeeded) process.exitCode = interrupted ? 130 : 1;
-  } finally {
-    process.stdin.destroy();
-  }
+  const succeeded = await chat.run(pipedLines(chat.session.options));
+  if (interrupted || !succeeded) process.exitCode = interrupted ? 130 : 1;
 }
 
 /** `commands` are those that the first word might have been meant as. */

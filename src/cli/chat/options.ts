@@ -6,6 +6,9 @@ export interface ChatOptions extends GlobalOptions, AgentLimits {
   /** `true` lets the user choose. */
   resume?: string | true;
   save: boolean;
+  /** Seconds to wait for the first piped byte. 0 leaves standard input alone. */
+  stdinWait?: number;
+  maxStdinBytes?: number;
 }
 
 /** Each sets the agent's limit of the same name. */

@@ -1,20 +1,20 @@
 import { fstatSync } from 'node:fs';
 import { UsageError } from '../../platform/errors.js';
 import type { Face } from './face.js';
+import type { ChatOptions } from './options.js';
 
 const NOTICE_DELAY = 2000;
-
-export interface InputLimits {
-  /** Seconds to wait for the first byte. 0 leaves standard input alone. */
-  stdinWait?: number;
-  maxStdinBytes?: number;
-}
+const DEFAULT_WAIT_SECONDS = 10;
+const DEFAULT_MAX_BYTES = 4 * 2 ** 20;
 
 export interface PipedInput {
   text: string;
   /** Stops listening. Returns whether input came after the wait had ended, and so was left out. */
   close(): boolean;
 }
+
+const tooLarge = (what: string, limit: number): UsageError =>
+  new UsageError(`${what} is larger than ${limit} bytes (setting: --max-stdin-bytes).`);
 
 function decode(bytes: Buffer): string {
   try {
@@ -29,8 +29,8 @@ function decode(bytes: Buffer): string {
  * A pipe that a parent left open looks just like one from a slow program. So silence is waited out for a while, and
  * then reported; a pipe that has said anything is read to its end.
  */
-export async function readPipedInput(limits: InputLimits, face: Face, signal: AbortSignal): Promise<PipedInput> {
-  const { stdinWait = 10, maxStdinBytes = 4 * 2 ** 20 } = limits;
+export async function readPipedInput(options: ChatOptions, face: Face, signal: AbortSignal): Promise<PipedInput> {
+  const { stdinWait = DEFAULT_WAIT_SECONDS, maxStdinBytes = DEFAULT_MAX_BYTES } = options;
   if (stdinWait === 0 || fstatSync(0).isCharacterDevice()) return { text: '', close: () => false };
   const { stdin } = process;
   const chunks: Buffer[] = [];
@@ -59,8 +59,7 @@ export async function readPipedInput(limits: InputLimits, face: Face, signal: Ab
       stdin.on('data', (chunk: Buffer) => {
         size += chunk.length;
         if (size <= maxStdinBytes) chunks.push(chunk);
-        else
-          reject(new UsageError(`The piped input is larger than ${maxStdinBytes} bytes (setting: --max-stdin-bytes).`));
+        else reject(tooLarge('The piped input', maxStdinBytes));
       });
     });
   } catch (error) {
@@ -74,4 +73,22 @@ export async function readPipedInput(limits: InputLimits, face: Face, signal: Ab
     return gaveUp && size > 0;
   };
   return { text: decode(Buffer.concat(chunks)), close };
+}
+
+/** Standard input a line at a time, read no faster than it is used. */
+export async function* pipedLines({ maxStdinBytes = DEFAULT_MAX_BYTES }: ChatOptions): AsyncGenerator<string> {
+  let rest = Buffer.alloc(0);
+  const check = (size: number): void => {
+    if (size > maxStdinBytes) throw tooLarge('A piped line', maxStdinBytes);
+  };
+  for await (const chunk of process.stdin) {
+    rest = Buffer.concat([rest, chunk]);
+    for (let end = rest.indexOf('\n'); end !== -1; end = rest.indexOf('\n')) {
+      check(end);
+      yield decode(rest.subarray(0, end));
+      rest = rest.subarray(end + 1);
+    }
+    check(rest.length);
+  }
+  yield decode(rest);
 }

@@ -9,14 +9,15 @@ const agentOptions = (): Option[] => [
   new Option('--resume [id]', 'go on with a saved conversation; without an id, choose one'),
   new Option('--no-save', 'keep no record of this conversation'),
   ...Object.entries(LIMIT_FLAGS).map(([flag, about]) => new Option(`${flag} <n>`, about).argParser(positiveInteger)),
+  new Option('--max-stdin-bytes <n>', 'piped input, or one line of it in a chat (default: 4 MiB)').argParser(
+    positiveInteger,
+  ),
 ];
 
-const inputOptions = (): Option[] => [
+const waitOption = (): Option =>
   new Option('--stdin-wait <seconds>', 'how long a pipe may stay empty; 0 ignores it (default: 10)').argParser(
     wholeNumber,
-  ),
-  new Option('--max-stdin-bytes <n>', 'the most piped input to attach (default: 4 MiB)').argParser(positiveInteger),
-];
+  );
 
 /** The commands that use a model, and those for what they save. */
 export function defineChatCommands(program: Command): void {
@@ -39,9 +40,9 @@ export function defineChatCommands(program: Command): void {
     );
 
   for (const option of agentOptions()) chat.addOption(option);
-  for (const option of [...agentOptions(), ...inputOptions()]) ask.addOption(option);
+  for (const option of [...agentOptions(), waitOption()]) ask.addOption(option);
   // The program knows them too, so that they work before the command's name.
-  for (const option of [...agentOptions(), ...inputOptions()]) program.addOption(option.hideHelp());
+  for (const option of [...agentOptions(), waitOption()]) program.addOption(option.hideHelp());
 
   const load = (): Promise<typeof import('../chat/conversations.js')> => import('../chat/conversations.js');
   const conversations = program.command('conversations').description('list, export or delete saved conversations');
@@ -62,7 +63,7 @@ export function defineChatCommands(program: Command): void {
     .argument('<id...>')
     .action(async (ids: string[]) => (await load()).deleteConversations(ids));
   conversations
-    .usage('[list | export [ID] | delete ID...]')
+    .usage('[action]')
     .allowExcessArguments()
     .action(async (_: unknown, command: Command) => {
       const { listConversations, refuseAction } = await load();

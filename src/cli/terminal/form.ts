@@ -54,6 +54,8 @@ function expectation({ schema, required }: Field): string {
 }
 
 async function problemWith({ name, schema }: Field, value: unknown): Promise<string | undefined> {
+  if (typeof value === 'string' && schema.type === 'integer') return 'Give a whole number.';
+  if (typeof value === 'string' && schema.type === 'number') return 'Give a number.';
   try {
     const outcome = await compileSchema({ type: 'object', properties: { [name]: schema } }).validate({ [name]: value });
     return 'problem' in outcome ? outcome.problem : undefined;
