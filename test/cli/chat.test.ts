@@ -11,7 +11,7 @@ describe.concurrent('a piped chat', () => {
     const { run, model } = await setUp(context);
     const { status, stdout } = await run(
       [desk],
-      lines('\ufeff你好', '', '/etc/hosts is what?', '/clear', 'anew', '/exit', 'never'),
+      lines('\ufeff你好', '', '/etc/hosts is what?', '/clear\ranew', '/exit', 'never'),
     );
     expect({ status, stdout }).toEqual({
       status: 0,

@@ -78,6 +78,7 @@ export async function readPipedInput(options: ChatOptions, face: Face, signal: A
 /** Standard input a line at a time, read no faster than it is used. */
 export async function* pipedLines({ maxStdinBytes = DEFAULT_MAX_BYTES }: ChatOptions): AsyncGenerator<string> {
   let rest = Buffer.alloc(0);
+  const linesIn = (bytes: Buffer): string[] => decode(bytes).split('\r');
   const check = (size: number): void => {
     if (size > maxStdinBytes) throw tooLarge('A piped line', maxStdinBytes);
   };
@@ -85,10 +86,10 @@ export async function* pipedLines({ maxStdinBytes = DEFAULT_MAX_BYTES }: ChatOpt
     rest = Buffer.concat([rest, chunk]);
     for (let end = rest.indexOf('\n'); end !== -1; end = rest.indexOf('\n')) {
       check(end);
-      yield decode(rest.subarray(0, end));
+      yield* linesIn(rest.subarray(0, end));
       rest = rest.subarray(end + 1);
     }
     check(rest.length);
   }
-  yield decode(rest);
+  yield* linesIn(rest);
 }

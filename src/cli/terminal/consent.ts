@@ -9,6 +9,7 @@ import type {
   ElicitRequestParams,
   ElicitResult,
 } from '../../protocol/types.js';
+import { openInBrowser } from '../browser.js';
 import { terminalJson } from '../output.js';
 import { callName } from './describe.js';
 import type { Dialog } from './dialog.js';
@@ -88,9 +89,8 @@ async function offerPage(dialog: Dialog, address: string): Promise<ElicitResult[
     { value: 'self', label: 'I will open it myself', key: 'm' },
     { value: 'no', label: 'No', key: 'n' },
   ]);
-  if (answer === 'open') {
-    const { default: open } = await import('open');
-    await open(url.href).catch(() => dialog.say('No browser could be started. Open the address yourself.', yellow));
+  if (answer === 'open' && !(await openInBrowser(url))) {
+    dialog.say('No browser could be started. Open the address yourself.', yellow);
   }
   return answer === undefined ? 'cancel' : answer === 'no' ? 'decline' : 'accept';
 }
