@@ -3,9 +3,12 @@ import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { messageOf, UsageError } from '../platform/errors.js';
 import { VERSION } from '../platform/version.js';
 import { defineChatCommands } from './commands/chat.js';
+import { defineCheckCommand } from './commands/check.js';
 import { defineConfigCommands } from './commands/config.js';
 import { defineDirectCommands } from './commands/direct.js';
 import { defineLoginCommands } from './commands/login.js';
+import { defineServeCommand } from './commands/serve.js';
+import { defineUiCommand } from './commands/ui.js';
 import { collect } from './options.js';
 import { note } from './output.js';
 
@@ -44,6 +47,9 @@ const program = new Command('tooldock')
 
 defineChatCommands(program);
 defineDirectCommands(program);
+defineServeCommand(program);
+defineUiCommand(program);
+defineCheckCommand(program);
 defineConfigCommands(program);
 defineLoginCommands(program);
 
