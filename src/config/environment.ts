@@ -9,13 +9,17 @@ type Variables = Record<string, string | undefined>;
 type Role = 'key' | 'url' | 'model';
 
 /** A provider's key and base URL are judged together, under every prefix that they go by. */
-const PROVIDERS: { prefixes: string[]; origin?: string }[] = [
+const PROVIDERS: { prefixes: string[]; otherNames?: Partial<Record<Role, string[]>>; origin?: string }[] = [
   { prefixes: ['DEEPSEEK'], origin: 'https://api.deepseek.com' },
   { prefixes: ['DASHSCOPE', 'QWEN', 'ALIBABA'], origin: 'https://dashscope.aliyuncs.com' },
   { prefixes: ['OPENAI'], origin: 'https://api.openai.com' },
   { prefixes: ['ANTHROPIC'], origin: 'https://api.anthropic.com' },
-  { prefixes: ['GEMINI', 'GOOGLE', 'GOOGLE_GENERATIVE_AI'], origin: 'https://generativelanguage.googleapis.com' },
-  { prefixes: ['OLLAMA'] },
+  {
+    prefixes: ['GEMINI'],
+    otherNames: { key: ['GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'] },
+    origin: 'https://generativelanguage.googleapis.com',
+  },
+  { prefixes: ['OLLAMA'], otherNames: { url: ['OLLAMA_HOST'] } },
   { prefixes: ['TOOLDOCK'] },
 ];
 const SUFFIXES: Record<Role, string[]> = {
@@ -41,9 +45,9 @@ export interface FolderEndpoint {
 
 const settingsFile = (): string => homePath('config', 'settings.json');
 
-function namesOf({ prefixes }: Provider, role: Role): string[] {
+function namesOf({ prefixes, otherNames }: Provider, role: Role): string[] {
   const names = prefixes.flatMap((prefix) => SUFFIXES[role].map((suffix) => `${prefix}_${suffix}`));
-  return role === 'url' && prefixes[0] === 'OLLAMA' ? [...names, 'OLLAMA_HOST'] : names;
+  return [...names, ...(otherNames?.[role] ?? [])];
 }
 
 function pick(variables: Variables, provider: Provider, role: Role): Record<string, string> {

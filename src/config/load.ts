@@ -1,13 +1,12 @@
 import { join, resolve } from 'node:path';
 import { UsageError } from '../platform/errors.js';
-import { homePath } from '../platform/home.js';
 import type { ServerConfig } from '../platform/targets.js';
 import { deeplyCertain } from './document.js';
 import { type Entry, isDisabled, readEntry } from './entry.js';
 import { folderEnvFile, readFolderEnv } from './folder-env.js';
-import { OWNERS } from './owners.js';
+import { userConfigFile } from './owners.js';
 import { Expansion, type Scope } from './resolve.js';
-import { keysNamed, readSource, type Source, workspaceOf } from './source.js';
+import { keysNamed, projectOf, readSource, type Source } from './source.js';
 import { isPlainFile } from './text.js';
 import { fingerprint, type Grants, grantsIn, trustFile } from './trust.js';
 
@@ -39,7 +38,6 @@ export interface LoadedEntry {
   expansion: Expansion;
 }
 
-export const userConfigFile = (): string => homePath('config', 'mcp.json');
 export const projectConfigFile = (folder: string): string => join(folder, '.mcp.json');
 export const serverGrant = (name: string): string => `server ${name}`;
 
@@ -74,10 +72,6 @@ export async function readProject(folder: string): Promise<Source | undefined> {
 export async function projectScope(folder: string, notices: string[]): Promise<Scope> {
   return { folder, workspace: folder, folderEnv: await readFolderEnv(folder, notices) };
 }
-
-/** The user's file is tooldock's own, whatever entries were pasted into it. */
-export const withKnownOwner = (source: Source): Source =>
-  source.path === userConfigFile() ? { ...source, owner: OWNERS.tooldock } : source;
 
 function accept(config: Config, name: string, { server, warnings, expansion }: LoadedEntry): void {
   config.found = true;
@@ -162,7 +156,7 @@ export async function loadConfig({ file, cwd = process.cwd() }: { file?: string;
     files: [path],
   };
   const source = await readSource(path, folder);
-  if (source) await addTrustedFile(config, withKnownOwner(source), workspaceOf(source, folder));
+  if (source) await addTrustedFile(config, source, projectOf(source) ?? folder);
   else if (file !== undefined) throw new UsageError(`There is no config file ${path}.`);
   if (file === undefined) await addProject(config, folder);
   return { ...config, files: [...new Set(config.files)] };

@@ -1,4 +1,5 @@
 // The same key means different things to different clients, so a file is read as its owner reads it.
+import { homePath } from '../platform/home.js';
 import { isObject, type JsonObject } from '../platform/json.js';
 import { fold, isToml } from './document.js';
 import type { VariableSyntax } from './variables.js';
@@ -53,8 +54,11 @@ export const OWNERS = {
   },
 } satisfies Record<string, Owner>;
 
+export const userConfigFile = (): string => homePath('config', 'mcp.json');
+
 /** Tells the owner by the file's place, or else by a shape that only one client uses. */
 export function ownerOf(path: string, data: JsonObject, section: string[], entries: unknown[]): Owner {
+  if (path === userConfigFile()) return OWNERS.tooldock;
   if (isToml(path)) return OWNERS.codex;
   const slashed = path.replaceAll('\\', '/');
   const byPath = Object.values<Owner>(OWNERS).find((owner) => owner.path?.test(slashed));

@@ -115,8 +115,8 @@ export function outsideRestrictions(
   };
 }
 
-/** A project's file belongs to that project. A user's file serves whichever folder is the current one. */
-export function workspaceOf({ path, folder }: Source, cwd: string): string {
+/** The project that a file belongs to. A user's file has none: it serves whichever folder is the current one. */
+export function projectOf({ path, folder }: Source): string | undefined {
   const inProject = folder !== dirname(path) || /^(\.mcp\.json|opencode\.jsonc?)$/.test(basename(path));
-  return inProject && folder !== homedir() && basename(folder) !== 'opencode' ? folder : cwd;
+  return inProject && folder !== homedir() && basename(folder) !== 'opencode' ? folder : undefined;
 }

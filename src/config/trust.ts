@@ -39,3 +39,9 @@ export async function fingerprint(data: unknown): Promise<string> {
     .update(stringifyJson(inKeyOrder(data)))
     .digest('hex');
 }
+
+export function revokeGrants(folder: string, ids: string[]): Promise<void> {
+  return updateGrants(folder, (grants) =>
+    Object.fromEntries(Object.entries(grants).filter(([id]) => !ids.includes(id))),
+  );
+}
