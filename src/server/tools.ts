@@ -57,7 +57,7 @@ const toolError = (text: string): Result => ({
   content: [{ type: 'text', text }],
   isError: true,
 });
-const complete = (result: CallToolResult): Result => ({ ...result, resultType: 'complete' });
+const complete = (result: CallToolResult): Result => ({ resultType: 'complete', ...result });
 
 /** An `McpError` of the handler's own refuses the request. Any other error, another server's too, is the tool's. */
 function failure(error: unknown): Result {
@@ -88,13 +88,20 @@ function finish(tool: ToolEntry, returned: unknown): Outcome {
 }
 
 async function finishLater(tool: ToolEntry, returned: PromiseLike<unknown>): Promise<Result> {
-  return finish(tool, await returned);
+  try {
+    const outcome = finish(tool, await returned);
+    return outcome instanceof Promise ? await outcome : outcome;
+  } catch (error) {
+    return failure(error);
+  }
 }
 
 function run(tool: ToolEntry, call: Call, args: Validation): Outcome {
   if ('problem' in args) return toolError(`Invalid arguments for ${tool.listed.name}: ${args.problem}`);
   const returned = tool.invoke(call, args.value);
-  return isPending(returned) ? finishLater(tool, returned) : finish(tool, returned);
+  if (isPending(returned)) return finishLater(tool, returned);
+  const outcome = finish(tool, returned);
+  return outcome instanceof Promise ? outcome.catch(failure) : outcome;
 }
 
 async function runLater(tool: ToolEntry, call: Call, args: Promise<Validation>): Promise<Result> {
@@ -106,8 +113,7 @@ export function callTool(tool: ToolEntry, call: Call): Outcome {
   const value = objectParam(call.request.params, 'arguments');
   try {
     const args = tool.input ? tool.input.validate(value) : { value };
-    const outcome = args instanceof Promise ? runLater(tool, call, args) : run(tool, call, args);
-    return outcome instanceof Promise ? outcome.catch(failure) : outcome;
+    return args instanceof Promise ? runLater(tool, call, args).catch(failure) : run(tool, call, args);
   } catch (error) {
     return failure(error);
   }
