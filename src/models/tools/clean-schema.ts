@@ -204,7 +204,8 @@ class Cleaner {
     if (Array.isArray(tuple) && tuple.length > 0) {
       const members = tuple.map(clean);
       addNote(schema, `In this order: ${members.map((member) => member.type ?? 'any').join(', ')}`);
-      schema.items = anyOf(isObject(rest) ? [...members, clean(rest)] : members);
+      const closed = rest === false || source.maxItems === tuple.length;
+      schema.items = anyOf(closed ? members : [...members, clean(rest ?? true)]);
     } else if (rest !== undefined) schema.items = clean(rest);
   }
 }

@@ -88,6 +88,10 @@ function joinProperties(schemas: JsonSchema[], join: (versions: JsonSchema[]) =>
 export function allOf(schemas: JsonSchema[]): JsonSchema {
   const joined: JsonSchema = {};
   for (const schema of schemas) Object.assign(joined, schema);
+  if (!mayBe(joined, 'object')) {
+    delete joined.properties;
+    delete joined.required;
+  }
   if (joined.properties) joined.properties = joinProperties(schemas, allOf);
   if (joined.required) joined.required = [...new Set(schemas.flatMap(requiredOf))];
   return joined;
