@@ -66,6 +66,8 @@ test("handlers' arguments are inferred from every kind of schema", async () => {
     join(root, 'node_modules/typescript/bin/tsc'),
     ...options,
     '--resolveJsonModule',
+    '--lib',
+    'es2023,esnext.disposable',
     fixture('inferred-arguments.ts'),
   ];
   expect(await runNode(args, { cwd: root })).toMatchObject({ status: 0, stdout: '' });
