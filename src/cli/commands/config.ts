@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+import { collect } from '../options.js';
 
 const ADD_EXAMPLES = `
 Examples:

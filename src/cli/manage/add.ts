@@ -11,6 +11,7 @@ import { updateGrants } from '../../config/trust.js';
 import { mapStrings } from '../../config/variables.js';
 import { UsageError } from '../../platform/errors.js';
 import { note, print, printJson } from '../output.js';
+import { scriptTarget } from '../script-servers.js';
 import { chosenFile, commaSeparated, type FileOptions, visible } from './shared.js';
 
 interface AddOptions extends FileOptions {
@@ -54,6 +55,8 @@ function readTarget(words: string[], options: AddOptions): Entry {
   }
   if (options.header) throw new UsageError('--header is for URLs. A command takes --env.');
   if (words.length > 0) requireWholeCommand(words, options);
+  const script = isPlainFile(first) ? scriptTarget(resolve(first)) : undefined;
+  if (script) return { ...script, args: [...(script.args ?? []), ...args] };
   const [command, ...rest] = args.length === 0 && !isPlainFile(first) ? splitCommandLine(first) : [first, ...args];
   return { command, args: rest };
 }
