@@ -92,10 +92,12 @@ describe('asking', () => {
 
   test('an abort withdraws the question, and the next one is asked', async () => {
     const controller = new AbortController();
-    const approve = vi.fn(() => true).mockImplementationOnce(() => {
-      controller.abort();
-      return never();
-    });
+    const approve = vi
+      .fn(() => true)
+      .mockImplementationOnce(() => {
+        controller.abort();
+        return never();
+      });
     const { agent } = await setUp(calling(...sends), { servers: servers(), approve });
     await expect(agent.ask('Go', { signal: controller.signal })).rejects.toMatchObject({ name: 'AbortError' });
     expect(approve).toHaveBeenCalledTimes(1);
@@ -166,7 +168,10 @@ describe('reading resources', () => {
     server.registerResource('note', new ResourceTemplate('note://{id}'), {}, (_uri, { id }) => `Note ${id}`);
     return server;
   }
-  const reads = calling(call('read_resource', { uri: 'docs://guide' }), call('read_resource', { uri: 'note://secret' }));
+  const reads = calling(
+    call('read_resource', { uri: 'docs://guide' }),
+    call('read_resource', { uri: 'note://secret' }),
+  );
 
   test('a listed URI is free, and one that the model wrote needs approval', async () => {
     const approve = vi.fn(() => 'deny');

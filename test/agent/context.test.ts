@@ -48,7 +48,9 @@ describe('the system prompt', () => {
   });
 
   test('takes 8,000 characters from a server', async () => {
-    const { system, warnings } = await firstRequest({ servers: { long: serverOf({}, { instructions: '长'.repeat(9000) }) } });
+    const { system, warnings } = await firstRequest({
+      servers: { long: serverOf({}, { instructions: '长'.repeat(9000) }) },
+    });
     expect(system.match(/长+…/)[0]).toHaveLength(8000);
     expect(warnings).toEqual([expect.stringMatching(/long \(setting: maxServerContextChars\)/)]);
   });
@@ -67,7 +69,10 @@ describe('context', () => {
   const long = 'word '.repeat(10_000);
 
   test('adds the resources that it names, in full', async () => {
-    const { system } = await firstRequest({ servers: { docs: documented('', long) }, context: ['docs://manual', 'note://7'] });
+    const { system } = await firstRequest({
+      servers: { docs: documented('', long) },
+      context: ['docs://manual', 'note://7'],
+    });
     expect(system).toContain(`<mcp-resource server="docs" uri="docs://manual">\n${long}\n`);
     expect(system).toContain('Note 7');
   });
@@ -100,7 +105,9 @@ test("the agent's own tools give way to a server's of the same name", async () =
   const docs = documented('');
   docs.registerTool('read_resource', {}, () => "the server's");
   const script = calling(call('read_resource'), call('tooldock_read_resource', { uri: 'docs://manual' }));
-  expect((await run((await setUp(script, { servers: { docs }, approve: 'all' })).agent)).text).toBe("the server's|The manual");
+  expect((await run((await setUp(script, { servers: { docs }, approve: 'all' })).agent)).text).toBe(
+    "the server's|The manual",
+  );
 });
 
 describe('servers that are missing', () => {
@@ -129,7 +136,10 @@ describe('servers that are missing', () => {
 
   test('a crash is an unknown outcome, and the next call works', async () => {
     const servers = { mail: { command: process.execPath, args: [fixture('agent-server.mjs')] } };
-    const { agent } = await setUp([{ calls: [call('crash')] }, { calls: [call('send')] }, 'Done'], { servers, approve: 'all' });
+    const { agent } = await setUp([{ calls: [call('crash')] }, { calls: [call('send')] }, 'Done'], {
+      servers,
+      approve: 'all',
+    });
     const { results } = await run(agent);
     expect(results.map(({ text }) => text)).toEqual([expect.stringContaining('may have taken effect'), 'sent']);
   });

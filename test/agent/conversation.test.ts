@@ -1,4 +1,13 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Agent, Conversation } from 'tooldock';
 import { beforeEach, expect, test, vi } from 'vitest';
@@ -29,7 +38,8 @@ async function saved(...questions) {
 test('is saved from its first message on, for its owner alone, and comes back the same', async () => {
   const conversation = await Conversation.create();
   expect(await Conversation.list()).toEqual([]);
-  const script = ({ round }) => (round === 1 ? { reasoning: 'Hm', calls: [call('get', '{"id":9007199254740993}')] } : '好');
+  const script = ({ round }) =>
+    round === 1 ? { reasoning: 'Hm', calls: [call('get', '{"id":9007199254740993}')] } : '好';
   const { agent } = await setUp(script, { conversation, tools: { get: () => 'line\u2028one\nline two' } });
   await agent.ask('查询张三');
   const path = pathOf(conversation.id);
@@ -64,7 +74,9 @@ test('lists, finds and deletes', async () => {
 });
 
 test('exports Markdown that no result can break out of', async () => {
-  const { agent } = await setUp([{ calls: [call('get', { n: 1 })] }, 'Done'], { tools: { get: () => '```\n# Not a title' } });
+  const { agent } = await setUp([{ calls: [call('get', { n: 1 })] }, 'Done'], {
+    tools: { get: () => '```\n# Not a title' },
+  });
   await agent.ask('Get <it>');
   expect(agent.conversation.toMarkdown().split('\n\n')).toEqual([
     '# Get \\<it\\>',
@@ -81,7 +93,9 @@ test('exports Markdown that no result can break out of', async () => {
 
 test('a kill loses no finished result, and the conversation goes on at once', async () => {
   const { mock, model } = await mockModel(calling(call('hang'), call('quick')));
-  const { child, output, done } = startNode([fixture('agent-host.mjs')], { env: { ...mock.env, TOOLDOCK_MODEL: mock.model } });
+  const { child, output, done } = startNode([fixture('agent-host.mjs')], {
+    env: { ...mock.env, TOOLDOCK_MODEL: mock.model },
+  });
   await expect.poll(() => output.stdout).toContain('result');
   child.kill('SIGKILL');
   await done;
@@ -101,7 +115,11 @@ test('a file cut at any byte gives its whole lines, and takes more', async () =>
     const conversation = await Conversation.open(id);
     await say(conversation, '三');
     await conversation.close();
-    expect(texts(await Conversation.open(id))).toEqual([...['一', 're: 一', '二', 're: 二'].slice(0, whole), '三', 're: 三']);
+    expect(texts(await Conversation.open(id))).toEqual([
+      ...['一', 're: 一', '二', 're: 二'].slice(0, whole),
+      '三',
+      're: 三',
+    ]);
   }
 });
 
@@ -133,7 +151,10 @@ test('a failure to save is told once, and made up for later', async () => {
   const blocker = join(process.env.TOOLDOCK_HOME, 'data');
   writeFileSync(blocker, '');
   const conversation = await Conversation.create();
-  expect(await say(conversation, 'One')).toMatchObject({ text: 're: One', warnings: [expect.stringContaining('could not be saved')] });
+  expect(await say(conversation, 'One')).toMatchObject({
+    text: 're: One',
+    warnings: [expect.stringContaining('could not be saved')],
+  });
   rmSync(blocker);
   mkdirSync(blocker);
   await say(conversation, 'Two');

@@ -24,7 +24,13 @@ const calls = fc.oneof(
   fc.constantFrom(call('fine', '{"cut": "of'), call('fine', '[1]'), { name: 'fine', id: 'call_same' }),
 );
 const reply = fc.oneof(
-  { weight: 3, arbitrary: fc.record({ reasoning: fc.constantFrom(undefined, 'Hm'), calls: fc.array(calls, { minLength: 1, maxLength: 4 }) }) },
+  {
+    weight: 3,
+    arbitrary: fc.record({
+      reasoning: fc.constantFrom(undefined, 'Hm'),
+      calls: fc.array(calls, { minLength: 1, maxLength: 4 }),
+    }),
+  },
   fc.constantFrom(
     { text: 'An answer' },
     { text: '' },
@@ -87,7 +93,14 @@ test('every provider accepts whatever history is left', async () => {
     let conversation = await Conversation.create();
     const path = join(process.env.TOOLDOCK_HOME, 'data/conversations', `${conversation.id}.jsonl`);
     const agentFor = ({ provider, approval }) =>
-      new Agent({ hub, conversation, model: providers.get(provider).model, approve: () => approval, maxResultChars: 500, maxRounds: 3 });
+      new Agent({
+        hub,
+        conversation,
+        model: providers.get(provider).model,
+        approve: () => approval,
+        maxResultChars: 500,
+        maxRounds: 3,
+      });
     replies = [];
     await agentFor(turns[0]).ask('Hello');
     for (const plan of turns) {

@@ -6,7 +6,10 @@ import { call, calling, mockModel, PIXEL, run, serverOf, setUp } from './support
 describe('plain functions', () => {
   test('get arguments as their schema gives them back, and need no approval unless they say so', async () => {
     const tools = {
-      greet: defineTool({ inputSchema: { name: z.string().default('you'), times: z.number() }, run: ({ name, times }) => name.repeat(times) }),
+      greet: defineTool({
+        inputSchema: { name: z.string().default('you'), times: z.number() },
+        run: ({ name, times }) => name.repeat(times),
+      }),
       wipe: defineTool({ needsApproval: true, run: () => 'wiped' }),
     };
     const { agent } = await setUp(calling(call('greet', { times: '2' }), call('wipe'), call('greet')), { tools });
@@ -37,10 +40,20 @@ describe('hooks', () => {
   const servers = () => ({ s: serverOf({ pay: { inputSchema, run: ({ n }) => `paid ${n}, card 4242` } }) });
 
   test('beforeCall can change, answer or deny a call, and what it changes is checked and approved', async () => {
-    const decisions = [undefined, { arguments: { n: 10 } }, { result: 'cached' }, { deny: 'too much' }, { arguments: { n: 'x' } }];
+    const decisions = [
+      undefined,
+      { arguments: { n: 10 } },
+      { result: 'cached' },
+      { deny: 'too much' },
+      { arguments: { n: 'x' } },
+    ];
     const approve = vi.fn(() => true);
     const beforeCall = (made) => decisions[made.arguments.n];
-    const { agent } = await setUp(calling(...decisions.map((_, n) => call('pay', { n }))), { servers: servers(), approve, beforeCall });
+    const { agent } = await setUp(calling(...decisions.map((_, n) => call('pay', { n }))), {
+      servers: servers(),
+      approve,
+      beforeCall,
+    });
     const { outcomes, text } = await run(agent);
     expect(outcomes).toEqual(['ok', 'ok', 'ok', 'denied', 'error']);
     expect(text).toMatch(/^paid 0.*\|paid 10.*\|cached\|.*too much\|Invalid arguments/);
@@ -59,7 +72,10 @@ describe('hooks', () => {
 
   test('onModel sees each request and how it ended', async () => {
     const seen = [];
-    const { agent } = await setUp(['Hi', { status: 400, error: 'No' }], { system: 'Be brief.', onModel: (exchange) => seen.push(exchange) });
+    const { agent } = await setUp(['Hi', { status: 400, error: 'No' }], {
+      system: 'Be brief.',
+      onModel: (exchange) => seen.push(exchange),
+    });
     await agent.ask('One');
     await expect(agent.ask('Two')).rejects.toThrow('No');
     expect(seen).toMatchObject([
@@ -78,7 +94,11 @@ describe('a typed answer', () => {
   test('is asked for until it fits, and the conversation goes on without it', async () => {
     const script = ['Paris, I think', answer({ city: 'Paris' }), answer({ city: 'Paris', people: '2' }), 'Welcome'];
     const { agent, mock } = await setUp(script);
-    expect(await agent.ask('Where?', { output })).toMatchObject({ output: { city: 'Paris', people: 2 }, stopped: 'stop', rounds: 3 });
+    expect(await agent.ask('Where?', { output })).toMatchObject({
+      output: { city: 'Paris', people: 2 },
+      stopped: 'stop',
+      rounds: 3,
+    });
     expect((await agent.ask('Thanks')).output).toBeUndefined();
     expect(mock.requests.map(({ tools }) => tools.length)).toEqual([1, 1, 1, 0]);
   });
@@ -104,7 +124,10 @@ describe('input', () => {
   test('may hold images, or be the messages of a prompt', async () => {
     const { agent, mock } = await setUp(['One', 'Two']);
     await agent.ask([{ role: 'assistant', text: 'I can help.', toolCalls: [] }]);
-    await agent.ask([{ type: 'text', text: 'What is it?' }, { type: 'image', data: PIXEL, mimeType: 'image/png' }]);
+    await agent.ask([
+      { type: 'text', text: 'What is it?' },
+      { type: 'image', data: PIXEL, mimeType: 'image/png' },
+    ]);
     expect(mock.requests[0].messages.map(({ role }) => role)).toEqual(['user', 'assistant', 'user']);
     expect(mock.requests[1].messages.at(-1).images).toEqual([PIXEL]);
   });
@@ -143,7 +166,8 @@ describe("servers' questions", () => {
   const text = (value) => ({ type: 'text', text: value });
 
   test('a form goes to onElicit', async () => {
-    const ask = async (_args, { elicit }) => (await elicit({ message: 'Who?', requestedSchema: { name: z.string() } })).content.name;
+    const ask = async (_args, { elicit }) =>
+      (await elicit({ message: 'Who?', requestedSchema: { name: z.string() } })).content.name;
     const onElicit = (_request, { server }) => ({ action: 'accept', content: { name: `a user of ${server}` } });
     const { agent } = await setUp(calling(call('ask')), { servers: { s: serverOf({ ask }) }, onElicit });
     expect((await run(agent)).text).toBe('a user of s');
@@ -164,13 +188,23 @@ describe("servers' questions", () => {
 
   test('sampling carries tools both ways, and honours stop sequences', async () => {
     const { model, mock } = await mockModel([{ calls: [call('sky', { city: 'Oslo' })] }, 'Snow. END More']);
-    const request = { tools: [{ name: 'sky', inputSchema: { type: 'object' } }], maxTokens: 50, stopSequences: [' END'] };
+    const request = {
+      tools: [{ name: 'sky', inputSchema: { type: 'object' } }],
+      maxTokens: 50,
+      stopSequences: [' END'],
+    };
     const messages = [{ role: 'user', content: text('Weather?') }];
     const first = await sampleWith(model, { ...request, messages });
-    expect(first).toMatchObject({ stopReason: 'toolUse', content: [{ type: 'tool_use', name: 'sky', input: { city: 'Oslo' } }] });
+    expect(first).toMatchObject({
+      stopReason: 'toolUse',
+      content: [{ type: 'tool_use', name: 'sky', input: { city: 'Oslo' } }],
+    });
     const result = { type: 'tool_result', toolUseId: first.content[0].id, content: [text('snow')] };
     messages.push({ role: 'assistant', content: first.content }, { role: 'user', content: [result] });
-    expect(await sampleWith(model, { ...request, messages })).toMatchObject({ content: text('Snow.'), stopReason: 'stopSequence' });
+    expect(await sampleWith(model, { ...request, messages })).toMatchObject({
+      content: text('Snow.'),
+      stopReason: 'stopSequence',
+    });
     expect(mock.requests[1].results[0].text).toBe('snow');
   });
 });

@@ -3,7 +3,11 @@ import { Agent, Hub } from 'tooldock';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { call, calling, finish, gate, never, READ_ONLY, run, serverOf, setUp } from './support.js';
 
-const twoNumbers = { type: 'object', properties: { a: { type: 'number' }, b: { type: 'number' } }, required: ['a', 'b'] };
+const twoNumbers = {
+  type: 'object',
+  properties: { a: { type: 'number' }, b: { type: 'number' } },
+  required: ['a', 'b'],
+};
 const add = { inputSchema: twoNumbers, annotations: READ_ONLY, run: ({ a, b }) => a + b };
 
 test('streams a round of calls and then the answer', async () => {
@@ -76,7 +80,9 @@ describe('arguments', () => {
     const approve = vi.fn(() => 'once');
     const sent = '{"id":9007199254740993,"quoted":"9007199254740995","code":"007","filter":"{\\"a\\":1}"}';
     const { agent } = await setUp(calling(call('save', sent)), { servers, approve });
-    expect((await run(agent)).text).toBe('{"id":9007199254740993,"quoted":9007199254740995,"code":"007","filter":{"a":1}}');
+    expect((await run(agent)).text).toBe(
+      '{"id":9007199254740993,"quoted":9007199254740995,"code":"007","filter":{"a":1}}',
+    );
     expect(approve.mock.calls[0][0].call.arguments).toEqual({
       id: 9007199254740993n,
       quoted: 9007199254740995n,
@@ -139,7 +145,10 @@ describe('limits', () => {
 
   test('lets a model poll with a tool that waits, though nothing changes', async () => {
     const script = ({ round }) => (round <= 2 ? { calls: [call('wait')] } : 'Done');
-    const { agent } = await setUp(script, { tools: { wait: vi.fn(() => sleep(2100, 'pending')).mockReturnValueOnce('pending') }, maxRepeats: 1 });
+    const { agent } = await setUp(script, {
+      tools: { wait: vi.fn(() => sleep(2100, 'pending')).mockReturnValueOnce('pending') },
+      maxRepeats: 1,
+    });
     expect(await run(agent)).toMatchObject({ text: 'Done', stopped: 'stop' });
   });
 
@@ -189,10 +198,10 @@ describe('stopping', () => {
   test('leaving the loop cancels running calls', async () => {
     const { agent, started, cancelled } = await withSlowTool();
     for await (const event of agent.stream('Go')) {
- if (event.type !== 'result') continue;
- await started.opened;
- break;
- }
+      if (event.type !== 'result') continue;
+      await started.opened;
+      break;
+    }
     await cancelled.opened;
     expect((await agent.ask('And now?')).text).toBe('Next');
   });

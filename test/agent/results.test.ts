@@ -95,7 +95,11 @@ describe('a long result', () => {
 });
 
 test('a cut falls between characters', () => {
-  const characters = fc.array(fc.constantFrom('a', '中', '😀', 'e\u0301', '👨‍👩‍👧', '👍🏽', '🇨🇳', '\r\n'), { minLength: 2, maxLength: 80, size: 'max' });
+  const characters = fc.array(fc.constantFrom('a', '中', '😀', 'e\u0301', '👨‍👩‍👧', '👍🏽', '🇨🇳', '\r\n'), {
+    minLength: 2,
+    maxLength: 80,
+    size: 'max',
+  });
   fc.assert(
     fc.property(characters, fc.nat(), (parts, seed) => {
       const whole = parts.join('');

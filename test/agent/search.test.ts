@@ -63,7 +63,10 @@ test('seventy cached servers cost a short request, and only the one that is call
   for (const name of Object.keys(servers)) expect(first.system).toContain(`- ${name} (`);
   expect(new Set(mock.requests.map(({ system, body }) => JSON.stringify([system, body.tools]))).size).toBe(1);
 
-  expect(JSON.parse(results[0].text.split('\n')[0])).toMatchObject({ name: 'shop__refund', inputSchema: refund.inputSchema });
+  expect(JSON.parse(results[0].text.split('\n')[0])).toMatchObject({
+    name: 'shop__refund',
+    inputSchema: refund.inputSchema,
+  });
   expect(results[0].text).toContain('<mcp-server name="shop">\nAbout shop.');
   expect(approve.mock.calls).toMatchObject([[{ call: { server: 'shop', tool: 'refund', arguments: { order: 7 } } }]]);
   expect(results[1].text).toBe('Refunded 7');

@@ -62,8 +62,13 @@ test('a question that cannot fit fails, and the next one works', async () => {
 });
 
 test('a summary that fails ahead of need is only a warning', async () => {
-  const { model } = await mockModel((request) => (isSummary(request) ? { status: 400, error: 'No summaries' } : 'Fine'));
+  const { model } = await mockModel((request) =>
+    isSummary(request) ? { status: 400, error: 'No summaries' } : 'Fine',
+  );
   const agent = new Agent({ model: sized(model, 2000) });
   await agent.ask(words(1000));
-  expect(await run(agent, words(500))).toMatchObject({ text: 'Fine', warnings: [expect.stringContaining('No summaries')] });
+  expect(await run(agent, words(500))).toMatchObject({
+    text: 'Fine',
+    warnings: [expect.stringContaining('No summaries')],
+  });
 });

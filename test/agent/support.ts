@@ -4,8 +4,7 @@ import { expect, onTestFinished } from 'vitest';
 import { type MockOptions, type Script, startStrictModel } from '../support/strict-model.js';
 
 export const READ_ONLY = { readOnlyHint: true, openWorldHint: false };
-export const PIXEL =
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+export const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 /** A server of these tools. A bare function is a read-only tool that takes any arguments. */
 export function serverOf(tools, options?) {

@@ -20,7 +20,11 @@ test.each([
   [{ type: 'array', prefixItems: [{ type: 'string' }], items: number }, ['1', '2'], ['1', 2]],
   [{ type: 'array', items: [number], additionalItems: { type: 'string' } }, ['1', '2'], [1, '2']],
   [{ type: 'object', properties: { n: number } }, '{"n":"3","other":"4"}', { n: 3, other: '4' }],
-  [{ patternProperties: { '^s': {} }, additionalProperties: number }, { s: '1', n: '1' }, { s: '1', n: 1 }],
+  [
+    { patternProperties: { '^s': {} }, additionalProperties: number },
+    { s: '1', n: '1' },
+    { s: '1', n: 1 },
+  ],
   [{ anyOf: [{ type: 'array', items: number }, { type: 'null' }] }, ['1'], [1]],
 ])('converts for %j', (schema, given, expected) => {
   expect(coerce(schema, given)).toEqual(expected);
@@ -50,7 +54,9 @@ test.each([
 test('follows references, recursive ones too', () => {
   const node = { type: 'object', properties: { n: number, next: { $ref: '#/$defs/a~1node' } } };
   const root = { $defs: { 'a/node': node, loop: { anyOf: [{ $ref: '#/$defs/loop' }, number] } } };
-  expect(coerce({ $ref: '#/$defs/a~1node' }, { next: { next: '{"n":"2"}' } }, root)).toEqual({ next: { next: { n: 2 } } });
+  expect(coerce({ $ref: '#/$defs/a~1node' }, { next: { next: '{"n":"2"}' } }, root)).toEqual({
+    next: { next: { n: 2 } },
+  });
   expect(coerce({ $ref: '#/$defs/loop' }, { n: '1' }, root)).toEqual({ n: '1' });
 });
 
