@@ -87,7 +87,7 @@ describe('asking', () => {
   test('a handler that throws runs nothing', async () => {
     const approve = () => Promise.reject(new Error('no screen'));
     const { agent } = await setUp(calling(sends[0]), { servers: servers(), approve });
-    expect(await run(agent)).toMatchObject({ outcomes: ['error'], text: 'no screen' });
+    expect(await run(agent)).toMatchObject({ outcomes: ['error'], text: 'Error: no screen' });
   });
 
   test('an abort withdraws the question, and the next one is asked', async () => {
@@ -191,6 +191,6 @@ describe('reading resources', () => {
     const uri = 'docs://guide';
     const script = calling(call('read_resource', { uri }), call('read_resource', { uri, server: 'b' }));
     const { agent } = await setUp(script, { servers: { a: library(), b: library() } });
-    expect((await run(agent)).text).toBe('Give "server" too: one of a, b.|The guide');
+    expect((await run(agent)).text).toBe('Error: Give "server" too: one of a, b.|The guide');
   });
 });

@@ -56,7 +56,7 @@ describe('hooks', () => {
     });
     const { outcomes, text } = await run(agent);
     expect(outcomes).toEqual(['ok', 'ok', 'ok', 'denied', 'error']);
-    expect(text).toMatch(/^paid 0.*\|paid 10.*\|cached\|.*too much\|Invalid arguments/);
+    expect(text).toMatch(/^paid 0.*\|paid 10.*\|cached\|.*too much\|Error: Invalid arguments/);
     expect(approve.mock.calls.map(([request]) => request.call.arguments.n).sort()).toEqual([0, 10]);
   });
 
@@ -67,7 +67,7 @@ describe('hooks', () => {
     }
     const script = calling(call('pay', { n: 1 }), call('pay', { n: 2 }));
     const { agent } = await setUp(script, { servers: servers(), approve: 'all', afterCall });
-    expect((await run(agent)).text).toBe('paid 1, card ****|The filter broke');
+    expect((await run(agent)).text).toBe('paid 1, card ****|Error: The filter broke');
   });
 
   test('onModel sees each request and how it ended', async () => {

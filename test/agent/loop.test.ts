@@ -37,9 +37,8 @@ test('runs calls in parallel, and gives the model their results in the order of 
   const { agent } = await setUp(calling(call('a__look'), call('b__look')), { servers });
   for await (const event of agent.stream('Go')) {
     if (event.type === 'result') second.open();
-    if (event.type === 'done') expect(event.result.text).toBe('from a|from b');
   }
-  expect.assertions(2);
+  expect(agent.conversation.messages.at(-1).text).toBe('from a|from b');
 });
 
 test('passes progress on', async () => {
@@ -210,7 +209,7 @@ describe('stopping', () => {
     const { agent, mock } = await withSlowTool();
     for await (const event of agent.stream('Go')) if (event.type === type) break;
     await agent.ask('And now?');
-    expect(lastResults(mock)).toEqual(Array(2).fill('Cancelled by the user before it ran.'));
+    expect(lastResults(mock)).toEqual(Array(2).fill('Error: Cancelled by the user before it ran.'));
   });
 
   test('leaving the loop hangs up on the model, and keeps no half answer', async () => {
