@@ -88,7 +88,8 @@ export class ContextWindow {
     return recent;
   }
 
-  #estimate(): number {
+  /** The tokens of `messages()`. */
+  estimate(): number {
     this.#followSummary();
     const { messages } = this.#history;
     this.#tokens += sumTokens(messages.slice(this.#counted));
@@ -98,12 +99,12 @@ export class ContextWindow {
 
   /** Takes the provider's count for the request that was just sent. `fixed` is the system prompt and the tools. */
   calibrate(usage: Usage, fixed: number): void {
-    this.#underestimate = Math.max(0, usage.inputTokens - fixed - this.#estimate());
+    this.#underestimate = Math.max(0, usage.inputTokens - fixed - this.estimate());
   }
 
   /** Where a summary should end, if the next request would come near `size` tokens. */
   cutIfFull(size: number, fixed: number): number | undefined {
-    const estimate = this.#estimate();
+    const estimate = this.estimate();
     if (fixed + estimate + this.#underestimate < size * FULL) return undefined;
     const scale = 1 + this.#underestimate / estimate;
     const cut = this.#cut((size * KEPT) / scale, false);
@@ -113,7 +114,7 @@ export class ContextWindow {
 
   /** Where a summary should end after the provider has refused the request. Undefined if none would help. */
   cutAfterOverflow(): number | undefined {
-    return this.#cut(this.#estimate() * KEPT, false) ?? this.#cut(0, true);
+    return this.#cut(this.estimate() * KEPT, false) ?? this.#cut(0, true);
   }
 
   /** Never parts a call from its results. Unless `evenLatest`, the model still gets the results it has yet to see. */

@@ -21,6 +21,8 @@ import { Toolset } from './toolset.js';
 
 /** How often a model that answers in prose is reminded of the typed answer. */
 const MAX_REMINDERS = 2;
+/** For models of unknown window that tool definitions alone have overflowed. */
+const learntToolBudgets = new WeakMap<Model, number>();
 
 export interface TurnSetting {
   hub: Hub;
@@ -113,7 +115,7 @@ export class Turn {
   };
 
   async #currentPrefix(): Promise<Prefix> {
-    const { hub, options, conversation, signal } = this.#setting;
+    const { hub, options, limits, conversation, signal } = this.#setting;
     const { history } = conversation;
     const model = await this.#setting.model();
     const canPage = history.wholeResults.size > 0;
@@ -122,7 +124,14 @@ export class Turn {
     if (known?.model === model && known.contextWindow === contextWindow && known.canPage === canPage) return known;
 
     this.#serversChanged = false;
-    const toolset = new Toolset({ ...this.#setting, history, contextWindow, notesOn: this.#briefing.notesOn });
+    const maxToolTokens = Math.min(limits.maxToolTokens, learntToolBudgets.get(model) ?? Number.POSITIVE_INFINITY);
+    const toolset = new Toolset({
+      ...this.#setting,
+      limits: { ...limits, maxToolTokens },
+      history,
+      contextWindow,
+      notesOn: this.#briefing.notesOn,
+    });
     const system = await this.#briefing.system(toolset, contextWindow, signal);
     // Whoever brings a hub hears of its servers from the hub.
     for (const { name, state, listed, error } of options.hub ? [] : hub.status()) {
@@ -137,14 +146,14 @@ export class Turn {
   async *#request(round: number): Events<{ reply: Reply; prefix: Prefix }> {
     const { options, window, signal } = this.#setting;
     signal.throwIfAborted();
-    const prefix = await unlessAborted(this.#currentPrefix(), signal);
-    const { model, contextWindow, toolset, system, tokens } = prefix;
+    let prefix = await unlessAborted(this.#currentPrefix(), signal);
     yield* this.#pendingWarnings();
-    if (contextWindow && !this.#summariesFail) yield* this.#makeRoom(model, contextWindow, tokens);
+    yield* this.#makeRoom(prefix);
 
     yield { type: 'round', round };
     for (let attempt = 1; ; attempt++) {
       const { temperature, onModel } = options;
+      const { model, contextWindow, toolset, system, tokens } = prefix;
       const request = { system, messages: window.messages(), tools: toolset.definitions, temperature, signal };
       try {
         const reply = yield* streamReply(observed(model, 'answer', onModel), request);
@@ -152,17 +161,26 @@ export class Turn {
         if (contextWindow && reply.usage) window.calibrate(reply.usage, tokens);
         return { reply, prefix };
       } catch (error) {
-        const cut = isOverflow(error) ? window.cutAfterOverflow() : undefined;
-        if (cut === undefined) throw error;
-        yield { type: 'retry', attempt, delay: 0, reason: "The conversation no longer fits the model's context." };
-        yield* this.#summarise(model, cut);
+        if (!isOverflow(error)) throw error;
+        const cut = window.cutAfterOverflow();
+        if (cut === undefined) {
+          if (toolset.searching || toolset.tokens < window.estimate()) throw error;
+          // Nothing is left to summarise, and the tools are the larger part: search them from now on.
+          learntToolBudgets.set(model, toolset.tokens / 2);
+          this.#prefix = undefined;
+          prefix = await unlessAborted(this.#currentPrefix(), signal);
+          if (!prefix.toolset.searching) throw error;
+        }
+        yield { type: 'retry', attempt, delay: 0, reason: "The request does not fit the model's context." };
+        if (cut !== undefined) yield* this.#summarise(model, cut);
       }
     }
   }
 
   /** The request may well fit as it is, so a summary that fails here does not end the turn. */
-  async *#makeRoom(model: Model, size: number, fixedTokens: number): Events {
-    const cut = this.#setting.window.cutIfFull(size, fixedTokens);
+  async *#makeRoom({ model, contextWindow, tokens }: Prefix): Events {
+    if (!contextWindow || this.#summariesFail) return;
+    const cut = this.#setting.window.cutIfFull(contextWindow, tokens);
     try {
       if (cut !== undefined) yield* this.#summarise(model, cut);
     } catch (error) {

@@ -37,9 +37,11 @@ const oneRound =
 async function weatherService() {
   const server = createServer(({ url }, response) => {
     const period = { name: 'Today', temperature: 81, temperatureUnit: 'F', shortForecast: 'Scattered Showers' };
+    const hawaii = { name: 'Hawaii', admin1: 'Hawaii', country_code: 'US', latitude: 21.3069, longitude: -157.8583 };
     const [, body] =
       [
         [/^\/points\/21\.\d+,-157\.\d+$/, { properties: { forecast: `${origin}/gridpoints/HFO/154,145/forecast` } }],
+        [/^\/v1\/search\?name=Hawaii/, { results: [hawaii] }],
         [/^\/gridpoints\/HFO\//, { properties: { periods: [period] } }],
         [
           /^\/alerts\/active\?area=HI/,

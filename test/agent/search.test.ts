@@ -32,6 +32,16 @@ test('a model with a small window searches sooner', async () => {
   expect(mock.requests.map((request) => request.tools.length)).toEqual([100, SEARCH.length]);
 });
 
+test('so does one whose unknown window the tools overflow', async () => {
+  const { agent, mock } = await setUp(
+    ['One', 'Two'],
+    { servers: { s: serverOf(filler(100)) } },
+    { contextWindow: 2000 },
+  );
+  expect([(await run(agent)).of('retry').length, (await run(agent)).of('retry').length]).toEqual([1, 0]);
+  expect(mock.requests.map(names)).toEqual([SEARCH, SEARCH]);
+});
+
 test('seventy cached servers cost a short request, and only the one that is called starts', async () => {
   const started = [];
   const source = (name, tools) => ({
