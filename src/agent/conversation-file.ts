@@ -9,6 +9,8 @@ import type { Entry } from './history.js';
 const VERSION = 1;
 const EXTENSION = '.jsonl';
 const HEADER_BYTES = 2048;
+/** Ends a line that a kill left open. The tab tells it from a line that was damaged later. */
+const LATE_ENDING = '\t\n';
 
 export interface ConversationInfo {
   id: string;
@@ -29,7 +31,7 @@ export function savedIds(): string[] {
   return readdirSync(folder).flatMap((name) => (name.endsWith(EXTENSION) ? name.slice(0, -EXTENSION.length) : []));
 }
 
-/** Undefined for a line that a kill cut short. */
+/** Undefined for a line that is no JSON object, such as one that a kill cut short. */
 function readLine(line: string): JsonObject | undefined {
   try {
     const value = parseJson(line.trim(), Number.POSITIVE_INFINITY);
@@ -57,11 +59,20 @@ export function readInfo(id: string): ConversationInfo | undefined {
   }
 }
 
+const isPart = (part: unknown): boolean =>
+  isObject(part) && typeof (part.type === 'text' ? part.text : part.type === 'image' && part.data) === 'string';
+
+const isCall = (call: unknown): boolean =>
+  isObject(call) && typeof call.id === 'string' && typeof call.name === 'string' && isObject(call.arguments);
+
+const isListOf = (list: unknown, isItem: (item: unknown) => boolean): boolean =>
+  Array.isArray(list) && list.every(isItem);
+
 function isEntry({ message, summary }: JsonObject): boolean {
   if (isObject(summary)) return typeof summary.text === 'string' && Number.isInteger(summary.covers);
   if (!isObject(message)) return false;
-  if (message.role === 'assistant') return typeof message.text === 'string' && Array.isArray(message.toolCalls);
-  return (message.role === 'user' || message.role === 'tool') && Array.isArray(message.content);
+  if (message.role === 'assistant') return typeof message.text === 'string' && isListOf(message.toolCalls, isCall);
+  return (message.role === 'user' || message.role === 'tool') && isListOf(message.content, isPart);
 }
 
 /**
@@ -93,21 +104,23 @@ export class ConversationFile {
     const file = new ConversationFile(id);
     const damaged = (line: number): UsageError =>
       new UsageError(`${path} is damaged at or before line ${line}. Mend the file, or delete the conversation.`);
-    for (let start = 0, line = 1; start < bytes.length; line++) {
+    for (let start = 0, line = 1; line === 1 || start < bytes.length; line++) {
       const end = bytes.indexOf('\n', start) + 1 || bytes.length;
-      const record = readLine(bytes.toString('utf8', start, end));
+      const text = bytes.toString('utf8', start, end);
+      const record = readLine(text);
       start = end;
       if (line === 1) {
         if (typeof record?.version !== 'number') throw damaged(line);
         if (record.version === VERSION) continue;
         throw new UsageError(`${path} has format version ${record.version}, and this tooldock reads ${VERSION}.`);
       }
+      if (!record && text.trim() && text.endsWith('\n') && !text.endsWith(LATE_ENDING)) throw damaged(line);
       if (!record || Number(record.n) < file.#entries) continue;
       if (record.n !== file.#entries++ || !isEntry(record)) throw damaged(line);
       onEntry(record as Entry);
     }
     file.#size = bytes.length;
-    if (bytes.at(-1) !== 0x0a) file.#unwritten = Buffer.from('\n');
+    if (bytes.at(-1) !== 0x0a) file.#unwritten = Buffer.from(LATE_ENDING);
     return file;
   }
 

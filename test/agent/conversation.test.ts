@@ -169,7 +169,10 @@ test('a byte-order mark and CRLF change nothing', async () => {
 
 test.each([
   ['"version":1', '"version":2', /format version 2/],
-  ['{"n":1,', 'oops', /damaged at or before line 4/],
+  ['{"n":1,', 'oops', /damaged at or before line 3/],
+  ['{"n":3,', '{"n":3,,', /damaged at or before line 5/],
+  ['{"n":1,', '{"n":2,', /damaged at or before line 3/],
+  ['"type":"text"', '"type":"Text"', /damaged at or before line 2/],
   ['"toolCalls":[]', '"toolCalls":null', /damaged at or before line 3/],
 ])('with %s changed to %s, says what is wrong', async (from, to, message) => {
   const { id } = await saved('One', 'Two');
