@@ -6,7 +6,6 @@ import { clip, fairLength, oneLine } from '../hub/text-size.js';
 import { messageOf } from '../platform/errors.js';
 import { contentText } from '../protocol/content.js';
 import type { AgentOptions, Limits } from './options.js';
-import { serversFor } from './server-tools.js';
 import type { Toolset } from './toolset.js';
 
 const DEFAULT_SYSTEM =
@@ -128,8 +127,7 @@ export class Briefing {
     const wanted: Omit<Document, 'text'>[] = context.includes('all') ? [...this.#hub.resources] : [];
     for (const uri of new Set(context)) {
       if (uri === 'all' || wanted.some((resource) => resource.uri === uri)) continue;
-      const servers = serversFor(this.#hub, uri);
-      wanted.push({ uri, server: servers.length === 1 ? servers[0] : undefined });
+      wanted.push({ uri, server: this.#hub.serverOf(uri) });
     }
     const read = async ({ server, uri }: Omit<Document, 'text'>): Promise<Document | undefined> => {
       try {

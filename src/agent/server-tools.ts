@@ -34,9 +34,11 @@ function lenientCheck(jsonSchema: JsonSchema): CompiledSchema {
 }
 
 function statusOf(hub: Hub, server: string): ServerStatus {
-  const status = hub.status().find(({ name }) => name === server);
-  if (!status) throw new UsageError(`The server "${server}" has been removed.`);
-  return status;
+  const all = hub.status();
+  const status = all.find(({ name }) => name === server);
+  if (status) return status;
+  const names = all.map(({ name }) => name);
+  throw new UsageError(`There is no server called "${server}".${didYouMean(server, names)}`);
 }
 
 function permissionFor(status: ServerStatus, definition: Permission['definition']): Permission | undefined {
@@ -91,16 +93,6 @@ export function listResourcesTool(hub: Hub, name: string): AgentTool {
   };
 }
 
-/** The servers that list this URI, else those with a template that starts like it, else all that have resources. */
-export function serversFor(hub: Hub, uri: string): string[] {
-  const likely = [
-    hub.resources.filter((resource) => resource.uri === uri),
-    hub.resourceTemplates.filter(({ uriTemplate }) => uri.startsWith(uriTemplate.split('{', 1).join())),
-    [...hub.resources, ...hub.resourceTemplates],
-  ].find((items) => items.length > 0);
-  return [...new Set(likely?.map(({ server }) => server))];
-}
-
 export function readResourceTool(hub: Hub, name: string): AgentTool {
   const description = 'Read a resource by its URI, or by a URI template with its variables filled in.';
   const inputSchema = {
@@ -113,11 +105,7 @@ export function readResourceTool(hub: Hub, name: string): AgentTool {
   };
   function serverOf({ uri, server }: JsonObject): string {
     if (typeof uri !== 'string') throw new UsageError('Give "uri", as a string.');
-    const servers = server ? hub.status().map((status) => status.name) : serversFor(hub, uri);
-    const chosen = server ? servers.find((known) => known === server) : servers.length === 1 && servers[0];
-    if (chosen) return chosen;
-    if (server) throw new UsageError(`There is no server called "${server}".${didYouMean(String(server), servers)}`);
-    throw new UsageError(`Give "server" too: one of ${servers.join(', ')}.`);
+    return server ? statusOf(hub, String(server)).name : hub.serverOf(uri);
   }
   return {
     definition: { name, description, inputSchema },

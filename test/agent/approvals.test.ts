@@ -191,6 +191,6 @@ describe('reading resources', () => {
     const uri = 'docs://guide';
     const script = calling(call('read_resource', { uri }), call('read_resource', { uri, server: 'b' }));
     const { agent } = await setUp(script, { servers: { a: library(), b: library() } });
-    expect((await run(agent)).text).toBe('Error: Give "server" too: one of a, b.|The guide');
+    expect((await run(agent)).text).toBe('Error: Several servers have docs://guide: a, b. Name one.|The guide');
   });
 });

@@ -51,6 +51,10 @@ const turn = fc.record({
   approval: fc.constantFrom('once', 'deny'),
 });
 
+/** The other mocks remember reasoning by call id, and so must never repeat one. */
+const REPEAT_IDS = ['ollama', 'compatible'];
+const withFreshIds = (step) => ({ ...step, calls: step.calls?.map((made) => ({ ...made, id: undefined })) });
+
 /** Reads events until the plan says to stop, or only hanging calls are left. */
 async function play(agent, { stop, afterEvents }) {
   const controller = new AbortController();
@@ -105,7 +109,7 @@ test('every provider accepts whatever history is left', async () => {
     await agentFor(turns[0]).ask('Hello');
     for (const plan of turns) {
       const before = readFileSync(path).length;
-      replies = [...plan.replies];
+      replies = plan.replies.map((step) => (REPEAT_IDS.includes(plan.provider) ? step : withFreshIds(step)));
       await play(agentFor(plan), plan);
       expect((await Conversation.open(conversation.id)).messages).toEqual(conversation.messages);
       if (plan.killAt === null) continue;
@@ -116,7 +120,7 @@ test('every provider accepts whatever history is left', async () => {
     replies = [];
     await agentFor(turns[0]).ask('Last');
     await conversation.close();
-    for (const { mock } of providers.values()) expect(mock.refusals).toEqual([]);
+    for (const { mock } of providers.values()) expect(mock.refusals.join()).toBe('');
   }
   await fc.assert(fc.asyncProperty(fc.array(turn, { minLength: 2, maxLength: 5 }), holds), { seed: 4, numRuns: 60 });
 });
