@@ -36,9 +36,11 @@ export class ServedCall extends Exchange {
     if (!this.ended) this.outlet.send({ jsonrpc: '2.0', method, params });
   }
 
-  #end(response?: RpcMessage, cause?: unknown): void {
+  #end(response?: RpcMessage, cause?: unknown, cancel = false): void {
     if (this.ended) return;
     this.ended = true;
+    // First, so that open questions are withdrawn while the outlet is still there.
+    if (cancel) this.cancel();
     this.outlet.finish(response, cause);
     this.onEnd?.();
   }
@@ -58,10 +60,7 @@ export class ServedCall extends Exchange {
 
   /** Stops the work. The caller gets `error`, or no answer at all. */
   abandon(error?: McpError): void {
-    if (this.ended) return;
-    if (error) this.fail(error);
-    else this.#end();
-    this.cancel();
+    this.#end(error && errorResponse(this.id, error), error, true);
   }
 }
 

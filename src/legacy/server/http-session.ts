@@ -4,6 +4,7 @@ import type { Dispatcher, Outlet } from '../../rpc/dispatcher.js';
 import { errorResponse, idOf, isChatter } from '../../rpc/envelope.js';
 import type { HttpReply, OpenReplies } from '../../rpc/http-reply.js';
 import type { Identity } from '../../rpc/service.js';
+import { requestIds } from './batch.js';
 import type { EventId, EventStore, ResumableStream } from './event-store.js';
 import type { SessionLink } from './replicas.js';
 import { Session } from './session.js';
@@ -90,14 +91,13 @@ export class HttpSession extends Session {
   /** Takes a message of HTTP+SSE, where every answer goes to the listening stream. */
   receiveSse(value: unknown, identity: Identity | undefined, header?: Outlet['header']): void {
     this.lastActive = Date.now();
-    const { id, method } = value as RpcMessage;
-    if (this.listener?.congested && (Array.isArray(value) || (id !== undefined && method !== undefined))) {
+    if (this.listener?.congested && requestIds(value).length > 0) {
       const busy = new BusyError(503, 'The client has too many answers left to read (setting: maxBufferedBytes)');
       this.tell(errorResponse(idOf(value), busy));
       return;
     }
     const finish = (response?: RpcMessage | RpcMessage[]): void => {
-      if (method === 'initialize') this.peers?.save().catch(() => {});
+      if ((value as RpcMessage).method === 'initialize') this.peers?.save().catch(() => {});
       if (response) this.tell(response);
     };
     this.receive(value, { identity, header, send: (message) => this.tell(message), finish });

@@ -7,6 +7,7 @@ import { BusyError } from '../../rpc/busy.js';
 import type { Dispatcher } from '../../rpc/dispatcher.js';
 import { claimsModern, errorResponse, idOf } from '../../rpc/envelope.js';
 import type { HttpReply, OpenReplies } from '../../rpc/http-reply.js';
+import { requestIds } from './batch.js';
 import { type EventId, EventStore, parseEventId } from './event-store.js';
 import { HANDSHAKE_VERSIONS } from './handshake.js';
 import { type HttpContext, HttpSession, PostOutlet } from './http-session.js';
@@ -20,12 +21,6 @@ const NO_SUCH_SESSION = 'This session does not exist or has expired. Send initia
 const NO_SESSION_ID = 'Send initialize first and repeat its Mcp-Session-Id header, or follow protocol 2026-07-28.';
 
 const isSsePath = (path: string): boolean => path.endsWith('/sse');
-
-function requestIds(value: unknown): RequestId[] {
-  if (Array.isArray(value)) return value.flatMap((item) => (Array.isArray(item) ? [] : requestIds(item)));
-  const id = idOf(value);
-  return id !== null && (value as RpcMessage).method !== undefined ? [id] : [];
-}
 
 function refuseMethod(reply: HttpReply, allowed: string, why: string): void {
   reply.setHeader('allow', allowed);
@@ -234,7 +229,12 @@ export class LegacyHttp {
     // Two leading slashes would make the endpoint a URL on another host.
     session.listenOnSse(reply, path.replace(/^[/\\]+/, '/'));
     if (reply.state === 'done') return this.#table.remove(session);
-    reply.onClose = () => this.#table.remove(session);
+    reply.onClose = () => {
+      // Still in the table: it was the client that left, not the session that moved.
+      if (this.#table.get(session.id) === session) session.peers?.end().catch(() => {});
+      this.#table.remove(session);
+    };
+    if (this.#context.replies.closing) void session.peers?.handOver();
     if (restored) for (const notice of session.everyChange()) session.tell(notice);
   }
 
@@ -245,10 +245,15 @@ export class LegacyHttp {
     const session = this.#table.get(id);
     if (session?.transport === 'sse' && session.listening && session.subject === identity?.subject) {
       session.receiveSse(value, identity, header);
-    } else if (!this.#shared || !SESSION_ID.test(id) || !(await forward(this.#shared, id, value, identity))) {
+    } else if (!this.#shared || !SESSION_ID.test(id) || !(await forward(this.#shared, id, value, reply))) {
       return reply.refuse(404, 'This session does not exist. Open a new event stream.', idOf(value));
     }
     reply.respond(202);
+  }
+
+  /** Moves HTTP+SSE clients to other replicas. Streamable HTTP ones move with their next request. */
+  handOver(): void {
+    for (const session of this.#table.all()) if (session.transport === 'sse') void session.peers?.handOver();
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,9 @@ import { parseJson, stringifyJson } from '../../platform/json.js';
 import type { SharedState } from '../../platform/shared-state.js';
 import type { RpcMessage } from '../../protocol/types.js';
 import { BusyError } from '../../rpc/busy.js';
+import type { HttpReply } from '../../rpc/http-reply.js';
 import type { Identity } from '../../rpc/service.js';
+import { requestIds } from './batch.js';
 import type { Handshake } from './handshake.js';
 import type { HttpSession } from './http-session.js';
 import type { Preference, SessionPeers } from './session.js';
@@ -13,9 +15,9 @@ import type { Preference, SessionPeers } from './session.js';
 /** Part of every key and channel, so that replicas with another format never misread each other. */
 export const FORMAT = 'v1';
 const URI_FIELD = 'uri:';
-/** An HTTP+SSE client whose replica left needs a moment to reconnect to another. */
-const FORWARD_ATTEMPTS = 20;
 const FORWARD_DELAY = 100;
+/** For messages that were forwarded just before a hand-over began. */
+const HAND_OVER_DELAY = 250;
 
 export interface SessionRecord {
   transport: 'http' | 'sse';
@@ -27,8 +29,7 @@ export interface SessionRecord {
 type SessionEvent = { message: RpcMessage } | { preference: Preference } | { listening: true } | { ended: true };
 
 const sessionKey = (id: string): string => `${FORMAT}:session:${id}`;
-/** The subject is part of the name, so that nobody else's message finds a listener. */
-const inboxChannel = (id: string, subject: string | undefined): string => `${FORMAT}:inbox:${id}:${subject ?? ''}`;
+const inboxChannel = (id: string): string => `${FORMAT}:inbox:${id}`;
 
 /** The cause may name hosts, which are not the caller's business. */
 export async function orUnavailable<T>(work: Promise<T>): Promise<T> {
@@ -47,17 +48,28 @@ export async function readRecord(shared: SharedState, id: string, ttl: number): 
     .filter((name) => name.startsWith(URI_FIELD))
     .map((name) => ({ uri: name.slice(URI_FIELD.length), subscribed: true }));
   if (fields.logLevel) preferences.push({ logLevel: fields.logLevel });
-  return { ...(parseJson(fields.opening) as SessionRecord), preferences };
+  return { ...(parseJson(fields.opening, Infinity) as SessionRecord), preferences };
 }
 
-/** Hands an HTTP+SSE message to the replica that has the session's stream. Returns whether there is one. */
-export async function forward(shared: SharedState, id: string, value: unknown, identity?: Identity): Promise<boolean> {
-  const [channel, letter] = [inboxChannel(id, identity?.subject), stringifyJson({ value, identity })];
-  for (let attempt = 0; attempt < FORWARD_ATTEMPTS; attempt++) {
-    if (await orUnavailable(shared.publish(channel, letter))) return true;
-    if ((await orUnavailable(shared.fields(sessionKey(id)))).opening === undefined) return false;
+/**
+ * Hands an HTTP+SSE message to the replica that has the session's stream, and returns whether one took it. If that
+ * replica is leaving or gone, waits for the client to reconnect to another.
+ */
+export async function forward(shared: SharedState, id: string, value: unknown, reply: HttpReply): Promise<boolean> {
+  const { identity } = reply;
+  const deadline = Date.now() + reply.replies.limits.drainTimeout;
+  reply.onSlow = () => {};
+  reply.hold();
+  do {
+    const { opening, leaving } = await orUnavailable(shared.fields(sessionKey(id)));
+    const record = opening === undefined ? undefined : (parseJson(opening, Infinity) as SessionRecord);
+    if (record?.transport !== 'sse' || record.subject !== identity?.subject) return false;
+    const mustWait = leaving !== undefined && requestIds(value).length > 0;
+    if (!mustWait && (await orUnavailable(shared.publish(inboxChannel(id), stringifyJson({ value, identity }))))) {
+      return true;
+    }
     await delay(FORWARD_DELAY);
-  }
+  } while (Date.now() < deadline && reply.state === 'waiting');
   return false;
 }
 
@@ -118,11 +130,20 @@ export class SessionLink implements SessionPeers {
   }
 
   /** Receives the HTTP+SSE messages that reach other replicas. */
-  openInbox(): Promise<void> {
-    return this.#subscribe(inboxChannel(this.#session.id, this.#session.subject), (letter) => {
+  async openInbox(): Promise<void> {
+    await this.#subscribe(inboxChannel(this.#session.id), (letter) => {
       const { value, identity } = letter as { value: unknown; identity?: Identity };
       this.#session.receiveSse(value, identity);
     });
+    await orUnavailable(this.#shared.setField(this.#key, 'leaving', undefined, this.#ttl));
+  }
+
+  /** Has other replicas hold back new HTTP+SSE requests, and lets the client go once its running ones are answered. */
+  async handOver(): Promise<void> {
+    await this.#shared.setField(this.#key, 'leaving', '1', this.#ttl).catch(() => {});
+    do await delay(HAND_OVER_DELAY, undefined, { ref: false });
+    while (this.#session.calls.size > 0);
+    this.#onEnded();
   }
 
   save(): Promise<void> {

@@ -63,7 +63,9 @@ export class Endpoint implements BodyListener {
 
   /** Each connection is closed after its next response. */
   announceClosing(): void {
+    if (this.#replies.closing) return;
     this.#replies.closing = true;
+    this.#legacy.handOver();
   }
 
   async close(): Promise<void> {
