@@ -5,6 +5,7 @@ import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Agent, Conversation, Hub, ModelError, resolveModel } from 'tooldock';
 import { expect, onTestFinished, test } from 'vitest';
+import { checkPairing } from '../support/strict-model/rules.js';
 import { mockProviders, startStrictModel } from '../support/strict-model.js';
 import { call, never, PIXEL, serverOf } from './support.js';
 
@@ -47,13 +48,23 @@ const turn = fc.record({
   stop: fc.constantFrom('never', 'abort', 'leave'),
   afterEvents: fc.nat(14),
   /** A kill leaves some first part of what the turn wrote. */
-  killAt: fc.option(fc.double({ min: 0, max: 1, noNaN: true }), { freq: 2 }),
+  killAt: fc.option(
+    fc.nat(100).map((percent) => percent / 100),
+    { freq: 2 },
+  ),
   approval: fc.constantFrom('once', 'deny'),
 });
 
 /** The other mocks remember reasoning by call id, and so must never repeat one. */
 const REPEAT_IDS = ['ollama', 'compatible'];
 const withFreshIds = (step) => ({ ...step, calls: step.calls?.map((made) => ({ ...made, id: undefined })) });
+
+/** What the agent hands over must be valid as it is, since a model of one's own mends nothing. */
+const checkUnmended = (messages) =>
+  checkPairing(
+    messages.map((message) => ({ ...message, calls: message.toolCalls ?? [] })),
+    /./,
+  );
 
 /** Reads events until the plan says to stop, or only hanging calls are left. */
 async function play(agent, { stop, afterEvents }) {
@@ -104,6 +115,7 @@ test('every provider accepts whatever history is left', async () => {
         approve: () => approval,
         maxResultChars: 500,
         maxRounds: 3,
+        onModel: (exchange) => exchange.type === 'request' && checkUnmended(exchange.request.messages),
       });
     replies = [];
     await agentFor(turns[0]).ask('Hello');
