@@ -63,7 +63,7 @@ async function makeRoute(url: URL): Promise<Route> {
   const options = { keepAlive: true, timeout: 4000 };
   let agent: Agent;
   if (!proxy) agent = new Agent(options);
-  else if (secure) agent = new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
+  else if (secure) agent = new (await import('./tunnel-agent.js')).TunnelAgent(proxy, options);
   else agent = new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
   const route = routes.get(url.origin) ?? { send: request, agent, proxy: proxy?.host };
   routes.set(url.origin, route);
@@ -115,7 +115,9 @@ function sendOnce(url: URL, route: Route, request: HttpRequest): Promise<Incomin
     if (idleTimeout) {
       outgoing.on('timeout', () => {
         const message = `${shownUrl(url)} sent nothing for ${idleTimeout / 1000} s`;
-        (response ?? outgoing).destroy(new LocalError('timeout', message, { outcomeUnknown: true }));
+        const error = new LocalError('timeout', message, { outcomeUnknown: true });
+        (response ?? outgoing).destroy(error);
+        reject(error);
       });
     }
     if (request.background) outgoing.on('socket', (socket) => socket.unref());

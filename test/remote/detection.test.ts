@@ -49,14 +49,14 @@ test('an HTTP+SSE server that opens its stream for a POST too is recognised', as
 
 test('a server error is reported as itself, with no try of HTTP+SSE', async () => {
   const server = await mock((turn) => turn.response.writeHead(500).end('database is down'));
-  await expect(connect({ url: server.url })).rejects.toThrow(/initialize: HTTP 500 \(database is down\)/);
+  await expect(connect({ url: server.url })).rejects.toThrow(/handshake: HTTP 500 \(database is down\)/);
   expect(steps(server)).not.toContain('GET');
 });
 
 test('when nothing fits, every attempt is reported, and the query is not', async () => {
   const server = await mock(on('GET', (turn) => turn.status(405)));
   const { message } = await failure(connect({ url: `${server.url}?key=secret-key` }));
-  expect(message).toMatch(/server\/discover: HTTP 404.*\n.*initialize: HTTP 404.*\n.*HTTP\+SSE: HTTP 405/);
+  expect(message).toMatch(/server\/discover: HTTP 404.*\n.*handshake: HTTP 404.*\n.*HTTP\+SSE: HTTP 405/);
   expect(message).not.toContain('secret-key');
 });
 

@@ -73,6 +73,7 @@ describe('the store', () => {
     expect(JSON.parse(readFileSync(storedFile(), 'utf8')).version).toBe(1);
     writeFileSync(storedFile(), '{"version":2}');
     await expect(signIn(server)).rejects.toThrow(/newer tooldock/);
+    expect(credentialId({ url: server.url })).toBeUndefined();
   });
 });
 

@@ -6,6 +6,7 @@ import { createServer as createSecureServer } from 'node:https';
 import { join } from 'node:path';
 import { connect } from 'tooldock';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { httpRequest } from '../../src/platform/http.js';
 import { fixture, runNode, scratch } from '../support/command.js';
 import { selfSigned } from './certificate.js';
 import { echo, failure, listen, mock, mockHandler, modern, open, transports } from './mocks.js';
@@ -111,4 +112,15 @@ test('OAuth goes through the proxy too, and a remote server cannot point it at t
   vi.stubEnv('HTTP_PROXY', proxy.origin);
   await expect(connect({ url: 'http://guarded.test/mcp' })).rejects.toThrow(/not a remote https URL/);
   expect([proxy.seen.length, local.seen.length]).toEqual([2, 0]);
+});
+
+test('a proxy that never answers is let go at the time limit', async () => {
+  const sockets = [];
+  const silent = createServer().on('connect', (_request, socket) => sockets.push(socket.resume()));
+  vi.stubEnv('HTTPS_PROXY', (await listen(silent)).origin);
+  await expect(connect({ url: 'https://silent.test/' }, { startTimeout: 500 })).rejects.toThrow(/startTimeout/);
+  await expect(httpRequest('https://silent.test/', { idleTimeout: 200 })).rejects.toThrow(/sent nothing/);
+  await expect
+    .poll(() => sockets.map((socket) => socket.readableEnded))
+    .toSatisfy((ended) => ended.length > 0 && ended.every(Boolean));
 });

@@ -73,7 +73,7 @@ class Detection {
   async #streamable(): Promise<Connection | undefined> {
     const { StreamableWire } = await import('../../legacy/client-http/streamable.js');
     const wire = new StreamableWire(this.#endpoint, this.#setup);
-    return this.#attempt('initialize', wire.caller, () => wire.open());
+    return this.#attempt('handshake', wire.caller, () => wire.open());
   }
 
   async #sse(): Promise<Connection | undefined> {

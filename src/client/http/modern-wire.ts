@@ -42,7 +42,9 @@ export class ModernWire implements Wire {
 
   #headers({ method, params }: Call): OutgoingHttpHeaders {
     const headers: OutgoingHttpHeaders = {
-      ...POST_HEADERS,
+      // Spelled out, since a spread here shows up in the profile of a call.
+      'content-type': POST_HEADERS['content-type'],
+      accept: POST_HEADERS.accept,
       'mcp-protocol-version': String(params._meta?.[META_PROTOCOL_VERSION] ?? PROTOCOL_VERSION),
       'mcp-method': method,
     };

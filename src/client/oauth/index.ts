@@ -10,5 +10,10 @@ export function usesOAuth({ url, headers = {}, oauth }: UrlTarget): boolean {
 
 /** Names the stored sign-in for a server. It is no secret, and changes on sign-in and sign-out but not on refresh. */
 export function credentialId(target: UrlTarget): string | undefined {
-  return URL.canParse(target.url) && usesOAuth(target) ? new CredentialStore(target).read()[0]?.id : undefined;
+  try {
+    return usesOAuth(target) ? new CredentialStore(target).read()[0]?.id : undefined;
+  } catch {
+    // A bad URL or an unreadable store is reported on connecting, where it costs only this server.
+    return undefined;
+  }
 }
