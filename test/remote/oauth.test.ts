@@ -63,16 +63,15 @@ describe('the store', () => {
     await expect(connect({ url: `${server.url}/other` })).rejects.toThrow(/tooldock login/);
   });
 
-  test('is read after an editor saved it, replaced if damaged, and left alone if newer', async () => {
+  test('is read after an editor saved it, and named if it is damaged or newer', async () => {
     const server = await startProtected();
     await signIn(server);
     writeFileSync(storedFile(), `\uFEFF${readFileSync(storedFile(), 'utf8').replaceAll('\n', '\r\n')}`);
     await open(server.url);
     writeFileSync(storedFile(), '{"version":');
-    await signIn(server);
-    expect(JSON.parse(readFileSync(storedFile(), 'utf8')).version).toBe(1);
+    await expect(signIn(server)).rejects.toThrow(`${storedFile()}: it is not JSON`);
     writeFileSync(storedFile(), '{"version":2}');
-    await expect(signIn(server)).rejects.toThrow(/newer tooldock/);
+    await expect(signIn(server)).rejects.toThrow(/format 2 is unknown/);
     expect(credentialId({ url: server.url })).toBeUndefined();
   });
 });

@@ -1,10 +1,10 @@
 // One owner-only file for each server, with an entry for each issuer that it has used.
 import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { LocalError } from '../../platform/errors.js';
+import { LocalError, messageOf } from '../../platform/errors.js';
 import { readTextIfPresent, withFileLock, writeAtomically } from '../../platform/files.js';
 import { homePath } from '../../platform/home.js';
-import { isObject, parseJson, stringifyJson } from '../../platform/json.js';
+import { parseJson, stringifyJson } from '../../platform/json.js';
 import type { OAuthSettings, UrlTarget } from '../../platform/targets.js';
 
 const FORMAT_VERSION = 1;
@@ -45,21 +45,21 @@ export class CredentialStore {
     this.#path = homePath('data', 'oauth', `${name}.json`);
   }
 
-  /** The one in use comes first. A damaged file counts as none: signing in again replaces it. */
+  /** The one in use comes first. */
   read(): Credential[] {
     const text = readTextIfPresent(this.#path);
-    if (text === undefined) return [];
-    let file: unknown;
+    if (!text?.trim()) return [];
     try {
-      file = parseJson(text);
-    } catch {
-      return [];
+      const { version, credentials } = parseJson(text) as { version: unknown; credentials: Credential[] };
+      if (version !== FORMAT_VERSION) throw new Error(`format ${version} is unknown to this version of tooldock`);
+      if (!credentials.every(({ issuer }) => issuer)) throw new Error('an entry has no issuer');
+      return credentials;
+    } catch (cause) {
+      // The parser's own message may quote a token.
+      const why = cause instanceof SyntaxError ? 'it is not JSON' : messageOf(cause);
+      const message = `Could not read the sign-in in ${this.#path}: ${why}. Delete it and sign in again.`;
+      throw new LocalError('unauthorized', message);
     }
-    if (!isObject(file)) return [];
-    if (Number(file.version) > FORMAT_VERSION) {
-      throw new LocalError('unsupported', `${this.#path} was written by a newer tooldock. Upgrade, or delete it.`);
-    }
-    return Array.isArray(file.credentials) ? file.credentials.filter((entry) => typeof entry?.issuer === 'string') : [];
   }
 
   /** Runs `work` while no other process changes this server's credentials. */
