@@ -7,7 +7,7 @@ import type { Reply, WrittenCall } from './wire.js';
 
 const CODE = /```[\s\S]*?```|`[^`\n]*`/g;
 const SPECIAL_TOKENS = /<[｜|]+\s?(DSML|tool[▁_]calls?[▁_])|\[TOOL_CALLS\]/;
-const TAGGED_CALL = /<tool_call>\s*\{\s*"name"\s*:\s*"([^"]+)"|<function=([^>\s]+)>|<invoke name="([^"]+)"/g;
+const TAGGED_CALL = /<tool_call>[\s[]*\{\s*"name"\s*:\s*"([^"]+)"|<function=([^>\s]+)>|<invoke name="([^"]+)"/g;
 const BARE_CALL = /^\s*(?:```\w*\s*)?\[?\s*\{\s*"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"\s*:/;
 
 /** Whether the model tried to call a tool by writing the call into its answer. Quoting one as code does not count. */

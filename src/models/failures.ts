@@ -11,6 +11,8 @@ export interface Failure {
   retry: boolean;
   /** Milliseconds that the provider asks us to wait. */
   wait?: number;
+  /** The connection closed before any answer, as one that was kept from the last request may. */
+  hungUp?: boolean;
   /** The request may pass without this. */
   refused?: Extra;
 }
@@ -117,7 +119,7 @@ function explainRefusal(refusal: Refusal, endpoint: Endpoint, tools: Toolset): F
     error: new ModelError(kind, message.trimEnd(), { status }),
     retry: !later && (told === 'true' || (passing && told !== 'false')),
     wait,
-    refused: aboutRequest ? EXTRAS.find(([, pattern]) => pattern.test(body.slice(0, 2000)))?.[0] : undefined,
+    refused: aboutRequest ? EXTRAS.find(([, pattern]) => pattern.test(said))?.[0] : undefined,
   };
 }
 
@@ -130,11 +132,12 @@ function explainLocalError(cause: LocalError, endpoint: Endpoint): Failure {
   if (cause.code === 'limit') return fail('bad-stream', 'To allow more, set TOOLDOCK_MODEL_MAX_BYTES.');
   const code = (cause.cause as NodeJS.ErrnoException | undefined)?.code ?? '';
   const retry = cause.outcomeUnknown || /ETIMEDOUT|EAI_AGAIN/.test(code);
-  if (endpoint.provider?.name === 'ollama') {
-    return fail('unavailable', 'Start Ollama with "ollama serve", or set OLLAMA_HOST.', retry);
-  }
   const what = isLoopback(endpoint.baseUrl.hostname) ? 'that the server is running' : 'your network, HTTPS_PROXY';
-  return fail('unavailable', `Check ${what}, and ${urlSetting(endpoint)}.`, retry);
+  const advice =
+    endpoint.provider?.name === 'ollama'
+      ? 'Start Ollama with "ollama serve", or set OLLAMA_HOST.'
+      : `Check ${what}, and ${urlSetting(endpoint)}.`;
+  return { ...fail('unavailable', advice, retry), hungUp: code === 'ECONNRESET' || code === 'EPIPE' };
 }
 
 export function explainFailure(error: unknown, endpoint: Endpoint, tools: Toolset): Failure {

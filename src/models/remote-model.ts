@@ -51,6 +51,7 @@ class RemoteModel implements Model {
     for (const message of tools.warnings) if (this.#isNews(message)) yield { type: 'warning', message };
 
     let without = this.#without;
+    let reconnected = false;
     for (let attempt = 1; ; ) {
       signal?.throwIfAborted();
       let finish: ModelEvent;
@@ -58,9 +59,14 @@ class RemoteModel implements Model {
         finish = this.#finish(yield* this.#attempt(request, tools, without), tools, request);
       } catch (cause) {
         signal?.throwIfAborted();
-        const { error, retry, wait, refused } = explainFailure(cause, this.#endpoint, tools);
+        const { error, retry, wait, refused, hungUp } = explainFailure(cause, this.#endpoint, tools);
         if (refused && !without.has(refused) && uses(request, refused)) {
           without = new Set([...without, refused]);
+          continue;
+        }
+        // llama.cpp closes each connection that it has streamed on, which is no failure worth a wait or a word.
+        if (hungUp && !reconnected) {
+          reconnected = true;
           continue;
         }
         if (!retry) throw error;

@@ -186,3 +186,20 @@ test('Anthropic is asked to cache the prompt', async () => {
   const mark = { cache_control: { type: 'ephemeral' } };
   expect(mock.requests[0].body).toMatchObject({ ...mark, system: [mark] });
 });
+
+test.each(['compatible', 'anthropic'])('%s: one closed connection is opened again without a word', async (provider) => {
+  const hangUp = { hangUp: true };
+  const { model } = await mocked(provider, [hangUp, 'Hi', hangUp, hangUp], { env: { TOOLDOCK_MODEL_RETRIES: '0' } });
+  const reply = await run(model);
+  expect([reply.message.text, reply.of('retry')]).toEqual(['Hi', []]);
+  await expect(run(model)).rejects.toThrow(/Could not reach/);
+});
+
+test('llama.cpp, which answers 500 to an image, is asked again without it', async () => {
+  const refusal = body(500, { code: 500, message: 'image input is not supported' });
+  const { model } = await mocked('compatible', ({ messages }) => (messages[0].images[0] ? refusal : 'Hi'), ONE_RETRY);
+  const messages = [{ role: 'user', content: [{ type: 'image', data: PNG, mimeType: 'image/png' }] }];
+  expect((await run(model, { messages })).of('warning')).toMatchObject([
+    { message: expect.stringContaining('images') },
+  ]);
+});

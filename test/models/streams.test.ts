@@ -239,6 +239,7 @@ describe('a tool call written as text', () => {
     '<｜DSML｜function_calls>\n<｜DSML｜invoke name="a">',
     'Let me look. <｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>a',
     '<tool_call>\n{"name": "a", "arguments": {}}\n</tool_call>',
+    '<tool_call>[{"name": "a", "arguments": {}}]</tool_call>',
     '<function=b><parameter=y>2</parameter></function>',
     '{"name": "a", "parameters": {"x": 1}}',
     '```json\n{"name": "a", "arguments": {}}\n```',

@@ -61,6 +61,8 @@ export interface ScriptedReply {
   overflow?: boolean;
   /** Before the finish signal: `end` the response, `reset` the connection, or `hang` until the client leaves. */
   cut?: 'end' | 'reset' | 'hang';
+  /** Close the connection without any answer. */
+  hangUp?: boolean;
   /** The exact response body, in the pieces to write. */
   raw?: (string | Uint8Array)[];
 }
@@ -196,6 +198,7 @@ export async function startStrictModel(script: Script, options: MockOptions = {}
       refusals.push(error.message);
       return sendJson(error.status ?? 400, api.error(error.message, error.status ?? 400));
     }
+    if (reply.hangUp) return response.destroy();
     if (reply.overflow) return sendJson(400, api.error(api.overflow(provider, contextWindow ?? 131_072), 400));
     if (reply.status && !reply.raw) {
       // No wait unless the script asks for one, so that tests of retries are quick.
