@@ -9,6 +9,8 @@ export const META_CLIENT_CAPABILITIES = 'io.modelcontextprotocol/clientCapabilit
 export const META_LOG_LEVEL = 'io.modelcontextprotocol/logLevel';
 export const META_SERVER_INFO = 'io.modelcontextprotocol/serverInfo';
 export const META_SUBSCRIPTION_ID = 'io.modelcontextprotocol/subscriptionId';
+/** Ours: a question's key, for a handshake-era client that passes the question on. */
+export const META_INPUT_KEY = 'tooldock/inputKey';
 
 /** From least to most severe. */
 export const LOG_LEVELS: readonly LoggingLevel[] = [

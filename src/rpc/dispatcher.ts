@@ -135,11 +135,11 @@ export class Dispatcher {
   }
 
   /** Lets running requests finish, fails those that take too long, ends subscriptions, and closes. */
-  async drain(): Promise<void> {
+  async drain(deadline = Date.now() + this.limits.drainTimeout): Promise<void> {
     const { drainTimeout } = this.limits;
     if (this.#running.size > 0) {
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, drainTimeout);
+        const timer = setTimeout(resolve, Math.max(0, deadline - Date.now()));
         this.#onIdle = () => {
           clearTimeout(timer);
           resolve();

@@ -129,6 +129,11 @@ export abstract class HttpReply implements Outlet {
     return /text\/event-stream|\*\/\*/i.test(this.header('accept') ?? '*/*');
   }
 
+  /** Whether this is a stream to listen on, rather than the answer to a call. */
+  protected get endless(): boolean {
+    return this.method === 'GET' || this.header('mcp-method') === 'subscriptions/listen';
+  }
+
   setHeader(name: string, value: string): void {
     this.#extraHeaders ??= {};
     this.#extraHeaders[name] = value;
@@ -207,7 +212,7 @@ export abstract class HttpReply implements Outlet {
     const expiry = this.identity?.claims?.exp;
     // A listening stream must not outlive its token. A call that was let in may finish.
     const expired = typeof expiry === 'number' && expiry * 1000 < Date.now();
-    if (expired && (this.method === 'GET' || this.header('mcp-method') === 'subscriptions/listen')) this.endStream();
+    if (expired && this.endless) this.endStream();
     this.#quiet += elapsed;
     if (this.state === 'waiting' && this.onSlow) {
       if (this.#quiet > elapsed && this.acceptsStream) this.onSlow();

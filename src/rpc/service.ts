@@ -27,6 +27,8 @@ export class Exchange extends Cancellation {
   readonly identity: Identity | undefined;
   /** Reads an HTTP request header by its lower-case name. */
   readonly header: ((name: string) => string | undefined) | undefined;
+  /** The same object for every request of one handshake-era client. */
+  session: object | undefined;
 
   constructor(notify: Notify, identity?: Identity, header?: (name: string) => string | undefined) {
     super();

@@ -145,8 +145,8 @@ test('close lets running calls finish, ends subscriptions, and stops listening',
   const [running, subscription] = [await send(url, wait('a')), await send(url, subscribe())];
   const listening = await (await openSession(url)).listen();
   void serving.close();
+  await expect.poll(() => serving.stats().closing).toBe(true);
   await expect(whole(url, add())).rejects.toThrow('ECONNREFUSED');
-  expect(serving.stats().closing).toBe(true);
   open('a');
   expect(textOf((await running.done).last)).toBe('a done');
   expect((await subscription.done).last.result.resultType).toBe('complete');

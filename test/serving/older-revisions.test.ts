@@ -121,7 +121,11 @@ test('questions become requests, and the service is called again with answers an
   const session = await sessionWith(answer, canElicit);
   const call = await session.post(rpc(1, 'tools/call'));
   const asked = await until(() => call.messages[0]);
-  expect(asked.params).toEqual({ ...visit.params, elicitationId: expect.any(String) });
+  expect(asked.params).toEqual({
+    ...visit.params,
+    elicitationId: expect.any(String),
+    _meta: { 'tooldock/inputKey': 'pay' },
+  });
   await session.post({ jsonrpc: '2.0', id: asked.id, result: { action: 'accept' } });
   expect(textOf((await call.done).last)).toBe('state accept');
 });

@@ -1,5 +1,6 @@
 // A handler's `input_required`, asked the old way: as requests from server to client.
 import { isObject } from '../../platform/json.js';
+import { META_INPUT_KEY } from '../../protocol/constants.js';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type { InputRequest, InputRequests, Params, Result, RpcMessage } from '../../protocol/types.js';
 import type { ServedCall } from '../../rpc/dispatcher.js';
@@ -35,7 +36,7 @@ export class Questions {
     }
     call.onCancel(() => this.#withdraw(failure('The request was cancelled'), call));
     try {
-      const asked = Object.entries(requests).map(async ([key, request]) => [key, await this.#ask(request, call)]);
+      const asked = Object.entries(requests).map(async ([key, request]) => [key, await this.#ask(key, request, call)]);
       return Object.fromEntries(await Promise.all(asked));
     } catch (error) {
       this.#withdraw(failure('Another question failed'), call);
@@ -43,12 +44,13 @@ export class Questions {
     }
   }
 
-  #ask({ method, params }: InputRequest, call: ServedCall): Promise<Result> {
+  #ask(key: string, { method, params }: InputRequest, call: ServedCall): Promise<Result> {
     if (this.#closed || call.ended) throw failure(`The client left before it could be asked for ${method}`);
     // Unique among replicas, since any of them may receive the answer.
     const id = crypto.randomUUID();
-    const needsId = (params as Params | undefined)?.mode === 'url';
-    const sent = (needsId ? { elicitationId: id, ...params } : params) as Params | undefined;
+    const given = params as Params | undefined;
+    const elicitationId = given?.mode === 'url' ? id : undefined;
+    const sent = { elicitationId, ...given, _meta: { ...given?._meta, [META_INPUT_KEY]: key } };
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
         const reason = `The client did not answer ${method} within ${this.#timeout} ms (setting: inputTimeout)`;

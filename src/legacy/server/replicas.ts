@@ -16,6 +16,8 @@ import type { Preference, SessionPeers } from './session.js';
 export const FORMAT = 'v1';
 const URI_FIELD = 'uri:';
 const FORWARD_DELAY = 100;
+/** An HTTP+SSE client that is not back after this many tries has started anew, or left. */
+const FORWARD_ATTEMPTS = 40;
 /** For messages that were forwarded just before a hand-over began. */
 const HAND_OVER_DELAY = 250;
 
@@ -60,16 +62,14 @@ export async function forward(shared: SharedState, id: string, value: unknown, r
   const deadline = Date.now() + reply.replies.limits.drainTimeout;
   reply.onSlow = () => {};
   reply.hold();
-  do {
+  for (let attempts = 0; attempts < FORWARD_ATTEMPTS && reply.state === 'waiting'; await delay(FORWARD_DELAY)) {
     const { opening, leaving } = await orUnavailable(shared.fields(sessionKey(id)));
     const record = opening === undefined ? undefined : (parseJson(opening, Infinity) as SessionRecord);
     if (record?.transport !== 'sse' || record.subject !== identity?.subject) return false;
-    const mustWait = leaving !== undefined && requestIds(value).length > 0;
-    if (!mustWait && (await orUnavailable(shared.publish(inboxChannel(id), stringifyJson({ value, identity }))))) {
-      return true;
-    }
-    await delay(FORWARD_DELAY);
-  } while (Date.now() < deadline && reply.state === 'waiting');
+    if (leaving !== undefined && Date.now() < deadline && requestIds(value).length > 0) continue;
+    if (await orUnavailable(shared.publish(inboxChannel(id), stringifyJson({ value, identity })))) return true;
+    attempts++;
+  }
   return false;
 }
 
@@ -83,6 +83,7 @@ export class SessionLink implements SessionPeers {
   readonly #name = crypto.randomUUID();
   readonly #subscriptions: (() => void)[] = [];
   #closed = false;
+  #leaving = false;
   /** Counts changes of preference, so that a record read before one does not undo it. */
   #changes = 0;
 
@@ -140,6 +141,7 @@ export class SessionLink implements SessionPeers {
 
   /** Has other replicas hold back new HTTP+SSE requests, and lets the client go once its running ones are answered. */
   async handOver(): Promise<void> {
+    this.#leaving = true;
     await this.#shared.setField(this.#key, 'leaving', '1', this.#ttl).catch(() => {});
     do await delay(HAND_OVER_DELAY, undefined, { ref: false });
     while (this.#session.calls.size > 0);
@@ -186,6 +188,7 @@ export class SessionLink implements SessionPeers {
 
   close(): void {
     this.#closed = true;
+    if (this.#leaving) this.#shared.setField(this.#key, 'leaving', undefined, this.#ttl).catch(() => {});
     for (const stop of this.#subscriptions.splice(0)) stop();
   }
 }

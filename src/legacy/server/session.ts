@@ -141,6 +141,7 @@ export class Session implements CallHandler {
     const _meta = params._meta ? { ...params._meta, ...this.#meta } : this.#meta;
     const request = { id, method, params: { _meta, ...params } };
     request.params._meta = _meta;
+    call.session = this;
     try {
       const result = this.#dispatcher.service.handle(request, call);
       if (result instanceof Promise || result.resultType === 'input_required') {
@@ -171,6 +172,8 @@ export class Session implements CallHandler {
       }
       return downgradeResult(request.method, result, this.#handshake.version);
     } catch (error) {
+      // The service may be holding something for a next round that will not come.
+      call.cancel();
       throw downgradeError(request, error);
     }
   }

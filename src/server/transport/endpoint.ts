@@ -1,6 +1,8 @@
 // The way of one HTTP request, however the server is mounted: guard, token, route, body, era.
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setTimeout as delay } from 'node:timers/promises';
 import { LegacyHttp } from '../../legacy/server/http.js';
+import { isReplicated } from '../../platform/shared-state.js';
 import type { RpcMessage } from '../../protocol/types.js';
 import { Dispatcher } from '../../rpc/dispatcher.js';
 import { idOf, isRequest, parseMessage, shapeProblem, tooLarge } from '../../rpc/envelope.js';
@@ -17,6 +19,7 @@ import type { HttpOptions, Route, ServingStats } from './options.js';
 import { METADATA_PATH, sendChallenge, sendMetadata } from './protected-resource.js';
 
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
+const QUIET_PERIOD = 1000;
 const BYTE_ORDER_MARK = 0xfeff;
 
 /** Without the query, and without a final slash: a redirect between the two spellings would lose credentials. */
@@ -36,6 +39,7 @@ export class Endpoint implements BodyListener {
   readonly #options: HttpOptions;
   /** With a port of our own the paths are ours to judge; a framework has chosen them already. */
   readonly #mounted: boolean;
+  #active = false;
 
   constructor(service: Service, options: HttpOptions, bind?: 'loopback' | 'wide') {
     this.#options = options;
@@ -61,24 +65,29 @@ export class Endpoint implements BodyListener {
     return { inFlight: this.#dispatcher.inFlight, sessions: this.#legacy.sessionCount, streams, closing };
   }
 
-  /** Each connection is closed after its next response. */
-  announceClosing(): void {
-    if (this.#replies.closing) return;
-    this.#replies.closing = true;
-    this.#legacy.handOver();
-  }
-
+  /** From now on, each connection is closed after its next response. */
   async close(): Promise<void> {
     const deadline = Date.now() + this.#dispatcher.limits.drainTimeout;
-    this.announceClosing();
+    this.#replies.closing = true;
+    this.#legacy.handOver();
     // Our own port has stopped listening, so what still arrives is finite and can be served.
     if (this.#mounted) this.#dispatcher.closed = true;
-    await this.#dispatcher.drain();
+    if (isReplicated(this.#dispatcher.service.shared)) await this.#awaitQuiet(deadline);
+    await this.#dispatcher.drain(deadline);
     await this.#legacy.close();
     await this.#replies.close(deadline);
   }
 
+  /** A load balancer may use a connection that it still has at any moment, and would not send that request again. */
+  async #awaitQuiet(deadline: number): Promise<void> {
+    do {
+      this.#active = this.#dispatcher.inFlight > 0;
+      await delay(Math.max(0, Math.min(QUIET_PERIOD, deadline - Date.now())));
+    } while (this.#active && Date.now() < deadline);
+  }
+
   #accept(call: IncomingCall): void {
+    if (!this.#mounted) this.#active = true;
     const origin = call.header('origin');
     const refusal = this.#guard.refusal(call.header('host'), origin);
     const path = pathOf(call.target);

@@ -1,9 +1,8 @@
 import { createServer, type Server } from 'node:http';
 import { type AddressInfo, Server as SocketServer } from 'node:net';
-import { setTimeout as delay } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LocalError, UsageError } from '../../platform/errors.js';
 import { isLoopback } from '../../platform/http.js';
-import { isReplicated } from '../../platform/shared-state.js';
 import type { Service } from '../../rpc/service.js';
 import { Endpoint } from './endpoint.js';
 import type { ServeOptions, Serving } from './options.js';
@@ -11,8 +10,8 @@ import type { ServeOptions, Serving } from './options.js';
 /** Longer than the 60 s of common proxies, so that they never reuse a connection just as we close it. */
 const IDLE_CONNECTION_TIMEOUT = 75_000;
 const TCP_PROBE_DELAY = 60_000;
-/** For a load balancer to use up the connections that it still has to a replica that is leaving. */
-const REPLICA_LINGER = 1000;
+/** Node's default length of the queue of connections. */
+const BACKLOG = 511;
 
 function listen(server: Server, port: number, host: string): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -23,6 +22,21 @@ function listen(server: Server, port: number, host: string): Promise<void> {
     });
     server.listen(port, host, resolve);
   });
+}
+
+/** Connections that the system has queued would be reset, so they are taken first: one in each turn of the loop. */
+async function stopListening(server: Server): Promise<void> {
+  let arrived = true;
+  server.on('connection', () => {
+    arrived = true;
+  });
+  await nextTurn();
+  for (let turn = 0; arrived && turn < BACKLOG; turn++) {
+    arrived = false;
+    await nextTurn();
+  }
+  // The HTTP server's own close() would also cut connections whose response is still on its way.
+  SocketServer.prototype.close.call(server);
 }
 
 export async function serveHttp(service: Service, options: ServeOptions): Promise<Serving> {
@@ -45,15 +59,15 @@ export async function serveHttp(service: Service, options: ServeOptions): Promis
   );
   await listen(server, port, host);
 
-  const closed = new Promise<void>((resolve) => server.once('drained', resolve));
+  let onClosed: () => void;
+  const closed = new Promise<void>((resolve) => {
+    onClosed = resolve;
+  });
   const shutDown = async (): Promise<void> => {
-    // The HTTP server's own close() would also cut connections whose response is still on its way.
-    SocketServer.prototype.close.call(server);
-    endpoint.announceClosing();
-    if (isReplicated(service.shared)) await delay(REPLICA_LINGER);
+    await stopListening(server);
     await endpoint.close();
     server.close().closeAllConnections();
-    server.emit('drained');
+    onClosed();
   };
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {

@@ -97,7 +97,8 @@ export class NodeCall extends IncomingCall {
   }
 
   protected writeHead(headers: HeaderMap): void {
-    if (this.replies.closing) headers.connection = 'close';
+    // An endless stream usually ends at shutdown, when its connection must not be used again.
+    if (this.replies.closing || this.endless) headers.connection = 'close';
     this.#response.writeHead(200, headers).flushHeaders();
   }
 

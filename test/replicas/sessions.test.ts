@@ -1,0 +1,149 @@
+import { expect, test } from 'vitest';
+import { INTERVIEW, officialClient } from '../serving/official-clients.js';
+import { hello, openSession, openSse, rpc, send, stateless, textOf, tool, until, whole } from '../serving/wire.js';
+import { startCluster } from './cluster.js';
+
+const KINDS = [
+  ['v1', 'http'],
+  ['v1', 'sse'],
+  ['v2 modern', 'http'],
+];
+const wait = (id, name) => rpc(id, 'tools/call', tool('wait', { name }, { progressToken: name }));
+const run = async (replica, name, args?) =>
+  textOf((await whole(replica.url, stateless('tools/call', tool(name, args)))).last);
+
+test('official clients ask, answer and listen through round-robin', async () => {
+  const { url } = await startCluster();
+  for (const [kind, transport] of KINDS) {
+    const { client, call, heard } = await officialClient(kind, transport, url);
+    for (let round = 0; round < 3; round++) expect(await call('interview')).toBe(INTERVIEW);
+    if (kind === 'v1') await client.subscribeResource({ uri: 'file:///plan' });
+    else await client.listen({ resourceSubscriptions: ['file:///plan'] });
+    for (let round = 0; round < 3; round++) await call('touch', { uri: 'file:///plan' });
+    await expect.poll(() => heard).toEqual(Array(3).fill('notifications/resources/updated'));
+  }
+});
+
+test('settings, cancellations, streams and DELETE reach across replicas, for their owner only', async () => {
+  const { a, b, c } = await startCluster({ auth: { tokens: { ada: 'one', bo: 'two' } } });
+  const [ada, bo] = [{ authorization: 'Bearer one' }, { authorization: 'Bearer two' }];
+  const session = await openSession(a.url, { headers: ada });
+  expect((await whole(b.url, { body: rpc(1, 'ping'), headers: { ...session.headers, ...bo } })).status).toBe(404);
+  await session.ask('logging/setLevel', { level: 'error' }, b.url);
+  expect((await session.ask('tools/call', tool('log'), c.url)).messages).toHaveLength(2);
+
+  const running = await session.post(wait(7, 'x'), b.url);
+  await session.post(rpc(undefined, 'notifications/cancelled', { requestId: 7 }), c.url);
+  expect((await running.done).last.method).toBe('notifications/progress');
+
+  const stale = await session.listen(undefined, a.url);
+  const fresh = await session.listen(undefined, b.url);
+  await stale.done;
+  await session.end(c.url);
+  await fresh.done;
+  for (const { url } of [a, b, c]) expect((await session.ask('ping', {}, url)).status).toBe(404);
+
+  const sse = await openSse(a.url, ada);
+  expect((await sse.post(rpc(1, 'ping'), b.url, bo)).status).toBe(404);
+  await sse.post(rpc(2, 'tools/call', tool('echo', { id: 9007199254740993n })), b.url);
+  expect((await sse.answerTo(2)).result.structuredContent.id).toBe(9007199254740993n);
+  sse.stream.drop();
+  await expect.poll(async () => (await sse.post(rpc(3, 'ping'), b.url)).status).toBe(404);
+});
+
+test("a call's stream resumes at another replica", async () => {
+  const { a, b, c } = await startCluster();
+  const session = await openSession(a.url);
+  const broken = await session.post(wait(1, 'x'));
+  await until(() => broken.events[1]);
+  broken.drop();
+  const resumed = await session.listen(broken.events[0].id, b.url);
+  await run(a, 'open', { name: 'x' });
+  const { messages, events } = await resumed.done;
+  expect(messages.map((message) => message.params?.progress ?? textOf(message))).toEqual([1, 2, 'x done']);
+  expect((await session.listen(events.at(-1).id, c.url)).status).toBe(204);
+});
+
+test('sessions survive the replica that opened them; its calls fail and do not run again', async () => {
+  const { a, b, c } = await startCluster();
+  const session = await openSession(a.url);
+  await session.ask('resources/subscribe', { uri: 'file:///plan' });
+  const [listening, first, second] = [
+    await session.listen(),
+    await session.post(wait(1, 'x')),
+    await session.post(wait(2, 'y')),
+  ];
+  const lastIdOf = async (stream) => (await until(() => stream.events.at(-1))).id;
+  const borrowed = await session.listen(await lastIdOf(second), c.url);
+  const sse = await openSse(a.url);
+  await sse.post(hello('2024-11-05'));
+  await sse.answerTo(0);
+  await sse.post(rpc(1, 'ping'), b.url);
+  await sse.answerTo(1);
+  await a.stop('SIGKILL');
+
+  const who = { replica: 'b', client: 'tester' };
+  expect(JSON.parse(textOf((await session.ask('tools/call', tool('who'), b.url)).last))).toEqual(who);
+  const lost = { message: expect.stringContaining('may or may not have run') };
+  expect((await (await session.listen(await lastIdOf(first), b.url)).done).last).toMatchObject({ id: 1, error: lost });
+  expect((await borrowed.done).last).toMatchObject({ id: 2, error: lost });
+  for (const replica of [b, c]) expect(JSON.parse(await run(replica, 'seen')).started).toEqual([]);
+  const resumed = await session.listen(await lastIdOf(listening), b.url);
+  await until(() => resumed.messages.find(({ params }) => params?.uri === 'file:///plan'));
+
+  const held = sse.post(rpc(2, 'tools/call', tool('who')), c.url);
+  const back = await send(new URL('/sse', b.url), {
+    method: 'GET',
+    headers: { 'last-event-id': sse.stream.events[0].id },
+  });
+  expect((await held).status).toBe(202);
+  expect(JSON.parse(textOf(await until(() => back.messages.find(({ id }) => id === 2))))).toEqual(who);
+});
+
+test('no call fails while replicas drain under load of every era', async () => {
+  const { a, b, url } = await startCluster();
+  const clients = [];
+  for (const [kind, transport] of [...KINDS, ...KINDS, ['v1', 'sse'], ['v1', 'sse']]) {
+    clients.push(await officialClient(kind, transport.replace('sse', 'resuming sse'), url));
+  }
+  let running = true;
+  const failures = [];
+  const counts = clients.map(() => 0);
+  const load = clients.map(async ({ call }, index) => {
+    for (; running; counts[index]++) {
+      const [name, expected] = counts[index] % 2 ? ['interview', INTERVIEW] : ['sleep', 'slept'];
+      const answer = await call(name, { ms: 30 }, { timeout: 20_000 }).catch(String);
+      if (answer !== expected) failures.push([index, answer]);
+    }
+  });
+  for (const replica of [a, b, undefined]) {
+    const before = [...counts];
+    await until(() => counts.every((count, index) => count > before[index] + 2));
+    if (replica) expect(await replica.stop('SIGTERM')).toMatchObject({ status: 0, stderr: '' });
+  }
+  running = false;
+  await Promise.all(load);
+  expect(failures).toEqual([]);
+});
+
+test('an HTTP+SSE client that does not resume gets its running call answered, and 404 for the next', async () => {
+  const { a, b } = await startCluster();
+  const sse = await openSse(a.url);
+  await sse.post(rpc(1, 'tools/call', tool('sleep', { ms: 1500 })));
+  await a.stop('SIGTERM');
+  expect(textOf(await sse.answerTo(1))).toBe('slept');
+  expect((await sse.post(rpc(2, 'ping'), b.url)).status).toBe(404);
+});
+
+test('with Redis down, stateless calls and known sessions go on; new sessions wait for it', async () => {
+  const { redis, a, b } = await startCluster();
+  const session = await openSession(a.url);
+  await redis.stop();
+  expect(await run(b, 'add', { a: 1, b: 2 })).toBe('3');
+  expect((await session.ask('ping')).status).toBe(200);
+  expect(await session.ask('ping', {}, b.url)).toMatchObject({ status: 503, headers: { 'retry-after': '1' } });
+  expect((await openSession(a.url)).opened.status).toBe(503);
+  await redis.start();
+  await expect.poll(async () => (await (await openSession(a.url)).ask('ping', {}, b.url)).status).toBe(200);
+  expect((await session.ask('ping')).status).toBe(404);
+});
