@@ -3,7 +3,7 @@
 // with lines like {"query": "...", "relevant": ["ID"]}.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ToolIndex } from 'tooldock';
+import { ToolIndex } from '../dist/index.js';
 
 const LARGE_CATALOG = 5000;
 const TIMED_QUERIES = 1000;

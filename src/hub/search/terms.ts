@@ -27,6 +27,7 @@ const NUMBER_WEIGHT = 0.3;
 const FRAGMENT_WEIGHT = 0.4;
 /** In letters: short words turn up inside longer ones by chance. */
 const PIECE_COST = 2;
+const SHORTEST_PIECE = 3;
 
 let segmenter: Intl.Segmenter | undefined;
 
@@ -85,21 +86,23 @@ function unspacedWords(run: string): Word[] {
 
 export const wordsOf = (run: string): Word[] => (IS_UNSPACED.test(run) ? unspacedWords(run) : spacedWords(run));
 
-/** The known words inside a glued one, such as `weatherforecast`: the cut that explains most of it in the fewest. */
+/** The words inside a glued one, such as `weatherforecast`: cut so that the fewest known words explain the most. */
 export function unglue(glued: string, isKnown: (term: string) => boolean): string[] {
   if (!/^[a-z]{6,30}$/.test(glued)) return [];
-  const best = [{ score: 0, terms: [] as string[] }];
+  const best = [{ score: 0, cuts: [0] }];
   for (let end = 1; end <= glued.length; end++) {
     let choice = best[end - 1] as (typeof best)[number];
-    for (let start = end === glued.length ? 1 : 0; start <= end - 3; start++) {
+    for (let start = end === glued.length ? 1 : 0; start <= end - SHORTEST_PIECE; start++) {
       const before = best[start] as (typeof best)[number];
       const score = before.score + end - start - PIECE_COST;
-      if (score <= choice.score) continue;
-      const term = stemmer(glued.slice(start, end));
-      if (isKnown(term)) choice = { score, terms: [...before.terms, term] };
+      if (score > choice.score && isKnown(stemmer(glued.slice(start, end)))) {
+        choice = { score, cuts: [...before.cuts, start, end] };
+      }
     }
     best.push(choice);
   }
-  const { score, terms } = best[glued.length] as (typeof best)[number];
-  return score >= glued.length / 3 ? terms : [];
+  const { score, cuts } = best[glued.length] as (typeof best)[number];
+  if (score < Math.max(2, glued.length / 6)) return [];
+  const pieces = cuts.map((cut, at) => glued.slice(cut, cuts[at + 1]));
+  return pieces.filter((piece) => piece.length >= SHORTEST_PIECE).map(stemmer);
 }

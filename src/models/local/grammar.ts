@@ -13,6 +13,8 @@ number ::= integer ("." [0-9]{1,20})? ([eE] [-+]? [0-9]{1,2})?
 boolean ::= "true" | "false"
 null ::= "null"
 `;
+/** Unions of unions multiply. Past this many branches in one schema, the rest are left unconstrained. */
+const MAX_BRANCHES = 500;
 const PRIMITIVES = new Set(['string', 'integer', 'number', 'boolean', 'null']);
 
 /** Matches exactly the JSON of `value`. JSON's string escapes, applied to JSON text, are GBNF's too. */
@@ -34,6 +36,7 @@ class SchemaRules {
   readonly #prefix: string;
   readonly #named = new Map<unknown, string>();
   #count = 0;
+  #branches = 0;
 
   constructor(root: JsonObject, prefix: string) {
     this.#root = root;
@@ -77,7 +80,10 @@ class SchemaRules {
     const values = 'const' in flat ? [flat.const] : listOf(flat.enum);
     if (values.length > 0) return values.map(literal).join(' | ');
     const branches = listOf(anyOf ?? oneOf);
-    if (branches.length > 0) return branches.map((branch) => this.body(branch, flat, seen)).join(' | ');
+    this.#branches += branches.length;
+    if (branches.length > 0 && this.#branches <= MAX_BRANCHES) {
+      return branches.map((branch) => this.body(branch, flat, new Set(seen))).join(' | ');
+    }
     const types = [flat.type ?? (flat.properties ? 'object' : flat.items ? 'array' : [])].flat();
     if (types.length === 0) return 'value';
     return types.map((type) => this.#typed(type, flat)).join(' | ');
