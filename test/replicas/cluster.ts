@@ -3,8 +3,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Agent, createServer, request } from 'node:http';
 import { onTestFinished } from 'vitest';
-import { until } from '../serving/wire.js';
-import { fixture, scratch, startNode } from '../support/command.js';
+import { startScript, until } from '../serving/wire.js';
+import { fixture, scratch } from '../support/command.js';
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -32,12 +32,7 @@ export async function startRedis() {
   return { url: `redis://127.0.0.1:${port}`, start, stop, signal: (name) => child.kill(name) };
 }
 
-async function startReplica(options) {
-  const { child, output, done } = startNode([fixture('serve-workshop.mjs'), JSON.stringify({ port: 0, ...options })]);
-  onTestFinished(() => void child.kill('SIGKILL'));
-  const url = await until(() => /^(http.*)\n/.exec(output.stdout)?.[1]);
-  return { url, output, stop: (signal) => child.kill(signal) && done };
-}
+const startReplica = (options) => startScript([fixture('serve-workshop.mjs'), JSON.stringify({ port: 0, ...options })]);
 
 /** Like nginx by default: it keeps connections open, and tries the next replica only if one refuses to connect. */
 async function startProxy(urls) {

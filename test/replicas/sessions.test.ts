@@ -1,7 +1,19 @@
 import { expect, test } from 'vitest';
 import { INTERVIEW, officialClient } from '../serving/official-clients.js';
-import { hello, openSession, openSse, rpc, send, stateless, textOf, tool, until, whole } from '../serving/wire.js';
-import { startCluster } from './cluster.js';
+import {
+  hello,
+  openSession,
+  openSse,
+  rpc,
+  send,
+  startExample,
+  stateless,
+  textOf,
+  tool,
+  until,
+  whole,
+} from '../serving/wire.js';
+import { startCluster, startRedis } from './cluster.js';
 
 const KINDS = [
   ['v1', 'http'],
@@ -146,4 +158,12 @@ test('with Redis down, stateless calls and known sessions go on; new sessions wa
   await redis.start();
   await expect.poll(async () => (await (await openSession(a.url)).ask('ping', {}, b.url)).status).toBe(200);
   expect((await session.ask('ping')).status).toBe(404);
+});
+
+test('two copies of the example as-a-replica.mjs share a session, and exit on SIGTERM', async () => {
+  const env = { REDIS_URL: (await startRedis()).url };
+  const [a, b] = await Promise.all([1, 2].map(() => startExample('as-a-replica.mjs', env)));
+  const session = await openSession(a.url);
+  expect((await a.stop('SIGTERM')).status).toBe(0);
+  expect(textOf((await session.ask('tools/call', tool('add', { a: 1, b: 2 }), b.url)).last)).toBe('3');
 });

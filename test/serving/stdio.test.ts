@@ -133,3 +133,17 @@ test('a client that does not read stops being read, and loses no answer', async 
   server.child.stdout.resume();
   expect((await server.end()).filter(({ result }) => result.structuredContent?.text === text)).toHaveLength(200);
 });
+
+test('notices do not pile up for a client that is far behind, and the last one arrives', async () => {
+  const server = start({ maxBufferedBytes: 100_000 });
+  const uri = `file:///${'x'.repeat(2000)}`;
+  server.write(hello(), rpc(1, 'resources/subscribe', { uri }));
+  await server.answerTo(1);
+  server.child.stdout.pause();
+  server.write(call(2, 'touch', { uri, times: 5000 }));
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  server.child.stdout.resume();
+  const all = await server.end();
+  expect(all.filter(({ params }) => params?.uri === uri).length).toBeLessThan(5000);
+  expect(all.at(-1).params).toEqual({ uri });
+});

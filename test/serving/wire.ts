@@ -1,10 +1,12 @@
 // Speaks to a server in raw messages, so that tests see exactly what is on the wire.
 import { request as httpRequest } from 'node:http';
+import { join } from 'node:path';
 import { createParser } from 'eventsource-parser';
 import { serve } from 'tooldock/server';
 import { expect, onTestFinished } from 'vitest';
 import { parseJson, stringifyJson } from '../../src/platform/json.js';
 import { workshop } from '../fixtures/workshop.mjs';
+import { root, startNode } from '../support/command.js';
 
 export const META = {
   'io.modelcontextprotocol/protocolVersion': '2026-07-28',
@@ -109,3 +111,12 @@ export async function startWorkshop(options = {}) {
   const serving = await listen(shop.server, options);
   return { ...shop, serving, url: serving.url };
 }
+
+/** Starts a script that prints its URL. */
+export async function startScript(args, env = {}) {
+  const { child, output, done } = startNode(args, { env: { PORT: '0', ...env } });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const url = await until(() => /^(http.*)\n/.exec(output.stdout)?.[1]);
+  return { url, stop: (signal) => child.kill(signal) && done };
+}
+export const startExample = (name, env?) => startScript([join(root, 'examples/serving', name)], env);

@@ -117,7 +117,7 @@ export class NodeCall extends IncomingCall {
 
   protected watch(): void {
     const response = this.#response;
-    if (response.closed) this.closed();
+    if (response.closed || this.#request.socket.destroyed) this.closed();
     else if (response.socket) response.on('close', () => this.closed());
     else {
       // A pipelined response that still waits for its turn is never told that the connection is gone.

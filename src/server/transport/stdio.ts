@@ -14,13 +14,18 @@ import {
   tooLarge,
 } from '../../rpc/envelope.js';
 import { idFromEdges, type LineListener, LineReader, LineWriter } from '../../rpc/lines.js';
-import { resolveLimits } from '../../rpc/serve-limits.js';
+import { resolveLimits, type ServeLimits } from '../../rpc/serve-limits.js';
 import type { MessageTap, Service } from '../../rpc/service.js';
 import type { ServeOptions, Serving } from './options.js';
 import { claimStdout } from './stdout.js';
 
 /** For the program's own clean-up, before timers and pools that it left open stop keeping it alive. */
 const EXIT_GRACE = 1000;
+const CHANGE_NOTICE = /\/(list_changed|updated)$/;
+
+/** Not at the first sign of a full pipe: a client may write all its requests before it reads. */
+const isCongested = ({ maxBufferedBytes }: ServeLimits): boolean =>
+  process.stdout.writableLength > maxBufferedBytes && process.stdout.writableNeedDrain;
 
 /** Both eras at once: each request is served by the rules that it claims. */
 class StdioChannel implements Outlet, LineListener {
@@ -28,6 +33,7 @@ class StdioChannel implements Outlet, LineListener {
   readonly session: Session;
   readonly writer: LineWriter;
   readonly #tap: MessageTap | undefined;
+  readonly #heldBack = new Map<string, RpcMessage>();
 
   constructor(dispatcher: Dispatcher, output: Pick<Writable, 'write'>, tap: MessageTap | undefined) {
     this.dispatcher = dispatcher;
@@ -69,9 +75,18 @@ class StdioChannel implements Outlet, LineListener {
     if (!this.session.questions.answer(response)) this.finish(response);
   }
 
+  /** A client that is far behind loses progress and log lines, and hears of each change only once. */
   send(message: RpcMessage): void {
-    if (process.stdout.writableLength > this.dispatcher.limits.maxBufferedBytes && isChatter(message)) return;
-    this.finish(message);
+    if (!isCongested(this.dispatcher.limits)) this.finish(message);
+    else if (CHANGE_NOTICE.test(message.method ?? '')) {
+      if (this.#heldBack.size === 0) process.stdout.once('drain', () => this.#sendHeldBack());
+      this.#heldBack.set(encodeMessage(message), message);
+    } else if (!isChatter(message)) this.finish(message);
+  }
+
+  #sendHeldBack(): void {
+    for (const notice of this.#heldBack.values()) this.finish(notice);
+    this.#heldBack.clear();
   }
 
   finish(message?: RpcMessage | RpcMessage[]): void {
@@ -90,10 +105,9 @@ export function serveStdio(service: Service, options: ServeOptions): Serving {
 
   const onData = (chunk: Buffer): void => {
     reader.push(chunk);
-    // Not at the first sign of a full pipe: a client may write all its requests before it reads.
-    if (stdout.writableLength > dispatcher.limits.maxBufferedBytes && stdout.writableNeedDrain) {
+    if (isCongested(dispatcher.limits)) {
       stdin.pause();
-      stdout.once('drain', () => closing ?? stdin.resume());
+      stdout.once('drain', () => stdin.resume());
     }
   };
 
