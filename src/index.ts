@@ -2,6 +2,7 @@ export * from './agent/index.js';
 export * from './client/index.js';
 export * from './config/index.js';
 export * from './hub/index.js';
+export { openRecording } from './inspect/replay.js';
 export * from './models/index.js';
 export { LocalError, UsageError } from './platform/errors.js';
 export type * from './platform/targets.js';

@@ -25,23 +25,33 @@ function fromUrl(word: string): Named {
   return [new URL(word).host.replace(/[^\w-]+/g, '-'), { url: word }];
 }
 
-function fromWord(word: string, config: Config): Named {
+/** Nothing runs behind a recording, so its tools need no approval. */
+async function fromRecording(path: string): Promise<Named[]> {
+  const { openRecording } = await import('../inspect/replay.js');
+  return Object.entries(openRecording(path)).map(([name, service]) => [
+    name,
+    { load: async () => service, allowTools: ['*'] },
+  ]);
+}
+
+async function fromWord(word: string, config: Config): Promise<Named[]> {
   const known = config.servers[word] ?? bundled(word);
   if (config.disabled.includes(word)) throw new UsageError(`The server "${word}" is disabled in its config.`);
-  if (known) return [word, known];
+  if (known) return [[word, known]];
   if (config.untrusted.includes(word)) {
     throw new UsageError(`"${word}" is in this folder's config, which is not trusted. Run \`tooldock trust\`.`);
   }
-  if (/^https?:\/\//i.test(word)) return fromUrl(word);
+  if (/^https?:\/\//i.test(word)) return [fromUrl(word)];
+  if (/\.jsonl$/i.test(word)) return fromRecording(word);
 
   const path = resolve(word);
   const target = scriptTarget(path);
-  if (target && statSync(path, { throwIfNoEntry: false })?.isFile()) return [stem(path), target];
+  if (target && statSync(path, { throwIfNoEntry: false })?.isFile()) return [[stem(path), target]];
   if (target && !/\s/.test(word)) throw new UsageError(`There is no file ${path}.`);
   const hint = didYouMean(word, [...Object.keys(config.servers), ...Object.keys(bundledServers)]);
   const kinds =
     ` A server is a name in the config, a bundled server (${Object.keys(bundledServers).join(', ')}), a URL or a file` +
-    ` (${SCRIPT_EXTENSIONS.join(', ')}). Give a command line as --stdio "COMMAND".`;
+    ` (${SCRIPT_EXTENSIONS.join(', ')}, .jsonl). Give a command line as --stdio "COMMAND".`;
   throw new UsageError(`There is no server "${word}".${hint || kinds}`);
 }
 
@@ -56,12 +66,17 @@ function fromCommandLine(line: string): Named {
 }
 
 /** With none named, the config's servers; with no config either, the bundled ones. */
-export function serversFor(words: string[], commandLines: string[], config: Config): Record<string, ServerSource> {
+export async function serversFor(
+  words: string[],
+  commandLines: string[],
+  config: Config,
+): Promise<Record<string, ServerSource>> {
   if (words.length + commandLines.length === 0) {
     if (config.found) return config.servers;
     return serversFor(Object.keys(bundledServers), [], config);
   }
-  const named = [...[...new Set(words)].map((word) => fromWord(word, config)), ...commandLines.map(fromCommandLine)];
+  const fromWords = await Promise.all([...new Set(words)].map((word) => fromWord(word, config)));
+  const named = [...fromWords.flat(), ...commandLines.map(fromCommandLine)];
   const servers: Record<string, ServerSource> = Object.create(null);
   for (const [wanted, source] of named) {
     let name = wanted;

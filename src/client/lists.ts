@@ -42,10 +42,13 @@ function addItems(items: Map<string, JsonObject>, page: Result, name: ListName, 
   dropNulls(page, `a ${method} result`, onOddity);
   const listed = page[name];
   if (!Array.isArray(listed)) onOddity('bad-result', `a ${method} result has no "${name}" array.`);
+  const onThisPage = new Set<unknown>();
   for (const item of Array.isArray(listed) ? listed : []) {
     const id = isObject(item) && item[key];
     if (typeof id !== 'string' || id === '') onOddity('bad-item', `a ${noun} with no "${key}" is left out.`);
+    else if (onThisPage.has(id)) onOddity('bad-item', `${noun} "${id}" is listed twice; the first counts.`);
     else if (!items.has(id)) {
+      onThisPage.add(id);
       repairItem(item, `${noun} "${id}"`, onOddity);
       if (name === 'tools') repairInputSchema(item, `tool "${id}"`, onOddity);
       items.set(id, item);
@@ -95,7 +98,10 @@ export async function readList<Name extends ListName, Item>(
     else if (cursors.size + 1 >= maxListPages) problem = `has more than ${maxListPages} pages (setting: maxListPages)`;
     else if (performance.now() > deadline) problem = `takes more than ${timeout / 1000} s (setting: timeout)`;
     if (problem) {
-      setup.onOddity('pagination', `${method} ${problem}, so the list may be incomplete.`);
+      setup.onOddity(
+        'pagination',
+        `${method} ${problem}, so the list may be incomplete. Its last page must have no "nextCursor".`,
+      );
       break;
     }
     cursors.add(cursor);

@@ -5,7 +5,19 @@ import type { GlobalOptions } from '../options.js';
 import { openHub } from '../servers.js';
 import { terminalQuestions } from '../terminal/index.js';
 
-/** Runs `work` on a hub. Ctrl-C aborts the signal, and every server is gone when this returns. */
+/** Ctrl-C aborts the signal, and every server is gone when this returns. */
+export async function interruptibly<T>(hub: Hub, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const interrupt = new AbortController();
+  const abort = (): void => interrupt.abort();
+  process.once('SIGINT', abort);
+  try {
+    return await work(interrupt.signal);
+  } finally {
+    await hub.close();
+    process.off('SIGINT', abort);
+  }
+}
+
 export async function withHub(
   words: string[],
   options: GlobalOptions,
@@ -14,15 +26,7 @@ export async function withHub(
   // These commands report a failure themselves, as their result or their error.
   const onEvent = hubNotes(options, { failures: false });
   const hub = await openHub(words, options, { ...terminalQuestions(), onEvent });
-  const interrupt = new AbortController();
-  const abort = (): void => interrupt.abort();
-  process.once('SIGINT', abort);
-  try {
-    await work(hub, interrupt.signal);
-  } finally {
-    await hub.close();
-    process.off('SIGINT', abort);
-  }
+  await interruptibly(hub, (signal) => work(hub, signal));
 }
 
 export interface Addressed {
@@ -40,5 +44,3 @@ export function address(words: string[], { stdio = [] }: GlobalOptions, usage: s
   if (subject === undefined) throw new UsageError(`Usage: tooldock ${usage}`);
   return { server, subject, rest };
 }
-
-export const onlyServer = (hub: Hub): string => hub.status()[0]?.name ?? '';
