@@ -1,5 +1,5 @@
 // Finds descriptions that leave a model guessing, or cost it too much.
-import { eachTerm } from '../../hub/search/terms.js';
+import { toRuns, wordsOf } from '../../hub/search/terms.js';
 import { ToolIndex } from '../../hub/search/tool-index.js';
 import { DEFAULT_TOOL_BUDGET, definitionTokens, exceedsBudget } from '../../hub/search-tools.js';
 import type { HubTool } from '../../hub/types.js';
@@ -15,9 +15,8 @@ const FILLER =
   /\b(a|an|the|this|is|it|to|for|of|my|some|various|tools?|functions?|helper|utility|does|do|handles?|process(es)?|performs?|stuff|things?|something|data|operations?|actions?|description|test|todo|tbd)\b|这是|一个|工具|函数|功能|处理|数据|操作|测试|描述/gi;
 
 function termsOf(text: string): Set<string> {
-  const terms = new Set<string>();
-  eachTerm(text, (term) => terms.add(term));
-  return terms;
+  const words = toRuns(text).flatMap(wordsOf);
+  return new Set(words.map(({ term }) => term));
 }
 
 function isVague({ name, description = '' }: Tool): boolean {
