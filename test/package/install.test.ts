@@ -10,7 +10,9 @@ import { textOf } from '../support/odd.js';
 import { startStrictModel } from '../support/strict-model.js';
 
 // Settings that npm passes to its scripts would point the inner npm at this checkout.
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_(local_)?prefix)/i.test(name)));
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_(local_)?prefix)/i.test(name)),
+);
 const run = (command, args, cwd) => promisify(execFile)(command, args, { cwd, env });
 
 async function tarball() {
@@ -36,7 +38,9 @@ describe.each([
 
   test('takes at most 80 MB, and runs no install script', () => {
     const files = readdirSync(join(cwd, 'node_modules'), { recursive: true });
-    const bytes = files.map((path) => statSync(join(cwd, 'node_modules', path))).reduce((sum, { size }) => sum + size, 0);
+    const bytes = files
+      .map((path) => statSync(join(cwd, 'node_modules', path)))
+      .reduce((sum, { size }) => sum + size, 0);
     console.log(`Installed size: ${(bytes / 1e6).toFixed(1)} MB`);
     expect(bytes).toBeLessThan(80e6);
     expect(readFileSync(join(cwd, 'package-lock.json'), 'utf8')).not.toContain('hasInstallScript');
@@ -44,7 +48,9 @@ describe.each([
 
   test.each(['deepseek', 'anthropic'])('ask, with %s', async (provider) => {
     const call = { name: 'query_user', arguments: { userId: '002' } };
-    const model = await startStrictModel(({ round, results }) => (round === 1 ? { calls: [call] } : results[0].text), { provider });
+    const model = await startStrictModel(({ round, results }) => (round === 1 ? { calls: [call] } : results[0].text), {
+      provider,
+    });
     const { stdout } = await runNode([bin, 'ask', 'Who is 002?'], { cwd, env: model.env });
     await model.close();
     expect(stdout).toContain('Bob');
