@@ -11,6 +11,20 @@ import { SCRIPT_EXTENSIONS, scriptTarget } from './script-servers.js';
 
 type Named = [name: string, source: ServerSource];
 
+/** A command may know better what the word was meant to be: another command, or part of a question. */
+export class UnknownServerError extends UsageError {
+  readonly word: string;
+  readonly names: string[];
+  readonly advice: string;
+
+  constructor(word: string, names: string[], advice: string) {
+    super(`There is no server "${word}".${advice}`);
+    this.word = word;
+    this.names = names;
+    this.advice = advice;
+  }
+}
+
 const stem = (path: string): string => basename(path, extname(path));
 let build: string | undefined;
 
@@ -48,11 +62,12 @@ async function fromWord(word: string, config: Config): Promise<Named[]> {
   const target = scriptTarget(path);
   if (target && statSync(path, { throwIfNoEntry: false })?.isFile()) return [[stem(path), target]];
   if (target && !/\s/.test(word)) throw new UsageError(`There is no file ${path}.`);
-  const hint = didYouMean(word, [...Object.keys(config.servers), ...Object.keys(bundledServers)]);
+  const names = [...Object.keys(config.servers), ...Object.keys(bundledServers)];
+  const hint = didYouMean(word, names);
   const kinds =
     ` A server is a name in the config, a bundled server (${Object.keys(bundledServers).join(', ')}), a URL or a file` +
     ` (${SCRIPT_EXTENSIONS.join(', ')}, .jsonl). Give a command line as --stdio "COMMAND".`;
-  throw new UsageError(`There is no server "${word}".${hint || kinds}`);
+  throw new UnknownServerError(word, names, hint || kinds);
 }
 
 function fromCommandLine(line: string): Named {

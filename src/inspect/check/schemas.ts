@@ -19,15 +19,22 @@ function subschemas(schema: unknown): JsonObject[] {
   return [schema, ...subschemas(inner)];
 }
 
-/** A validator meets a reference only on its way through a value, so each is tried as the root. */
-async function problemWith(schema: JsonObject, $ref?: string): Promise<string | undefined> {
-  const { type: _, ...rest } = schema;
+async function problemWith(schema: JsonObject, value: JsonObject = {}): Promise<string | undefined> {
   try {
-    await compileSchema($ref === undefined ? schema : { ...rest, $ref }).validate({});
+    await compileSchema(schema).validate(value);
     return undefined;
   } catch (error) {
     return messageOf(error).split('\n')[0];
   }
+}
+
+/** A validator meets a reference only on its way through a value, so this makes it the first thing met. */
+async function resolves($ref: string, { $ref: _, required, properties, ...rest }: JsonObject): Promise<boolean> {
+  const probe = 'tooldock probe';
+  return !(await problemWith(
+    { ...rest, properties: { [probe]: { $ref }, ...(properties as JsonObject) } },
+    { [probe]: {} },
+  ));
 }
 
 async function flawsOf(schema: JsonObject, field: string): Promise<Flaw[]> {
@@ -36,7 +43,7 @@ async function flawsOf(schema: JsonObject, field: string): Promise<Flaw[]> {
   if (dialect) return [{ problem: `its ${field} cannot be used. ${dialect}` }];
   const flaws: Flaw[] = [];
   for (const reference of new Set(subschemas(schema).map(({ $ref }) => $ref))) {
-    if (typeof reference !== 'string' || !(await problemWith(schema, reference))) continue;
+    if (typeof reference !== 'string' || (await resolves(reference, schema))) continue;
     const fix = 'Put the definition under "$defs" in the same schema. Clients fetch nothing.';
     flaws.push({ problem: `its ${field} refers to "${reference}", which cannot be resolved.`, fix });
   }
