@@ -1,6 +1,6 @@
 // Turns the SERVER words of a command line into things that a hub can connect to.
 import { statSync } from 'node:fs';
-import { basename, extname, resolve } from 'node:path';
+import { basename, dirname, extname, resolve, sep } from 'node:path';
 import { type Config, splitCommandLine } from '../config/index.js';
 import type { LazyService, ServerSource } from '../hub/types.js';
 import { UsageError } from '../platform/errors.js';
@@ -27,6 +27,12 @@ export class UnknownServerError extends UsageError {
 
 const stem = (path: string): string => basename(path, extname(path));
 let build: string | undefined;
+
+/** `notes/dist/index.js` is better known as `notes`. */
+function scriptName(path: string): string {
+  const steps = [stem(path), ...dirname(path).split(sep).reverse()];
+  return steps.find((step) => !/^(index|main|__main__|dist|build|src|lib|bin|\.*)$/.test(step)) ?? stem(path);
+}
 
 function bundled(name: string): LazyService | undefined {
   const server = Object.hasOwn(bundledServers, name) ? bundledServers[name] : undefined;
@@ -60,7 +66,7 @@ async function fromWord(word: string, config: Config): Promise<Named[]> {
 
   const path = resolve(word);
   const target = scriptTarget(path);
-  if (target && statSync(path, { throwIfNoEntry: false })?.isFile()) return [[stem(path), target]];
+  if (target && statSync(path, { throwIfNoEntry: false })?.isFile()) return [[scriptName(path), target]];
   if (target && !/\s/.test(word)) throw new UsageError(`There is no file ${path}.`);
   const names = [...Object.keys(config.servers), ...Object.keys(bundledServers)];
   const hint = didYouMean(word, names);
@@ -76,7 +82,7 @@ function fromCommandLine(line: string): Named {
   // Behind a launcher, the package or script says more than the command.
   const launched =
     /^(npx|uvx|bunx|node|tsx|python3?|java)$/.test(stem(command)) && args.find((word) => word[0] !== '-');
-  const name = stem((launched || command).replace(/(.)@[^/]*$/, '$1')).replace(/[^\p{L}\p{N}_-]+/gu, '-');
+  const name = scriptName((launched || command).replace(/(.)@[^/]*$/, '$1')).replace(/[^\p{L}\p{N}_-]+/gu, '-');
   return [name || 'server', { command, args }];
 }
 

@@ -32,7 +32,7 @@ export function parseRecording(text: string, name: string): RecordedMessage[] {
   const lines = text
     .split(/\r\n?|\n/)
     .map((line, index) => ({ line: line.trim(), number: index + 1 }))
-    .filter(({ line }) => line !== '');
+    .filter(({ line }) => !/^($|#|\/\/)/.test(line));
   if (!isHeaderLine(lines[0]?.line ?? '')) {
     throw new UsageError(
       `${name} is not a recording: its first line is no "${RECORDING_HEADER.format}" header in UTF-8. Make one with --record.`,
@@ -52,7 +52,7 @@ export function parseRecording(text: string, name: string): RecordedMessage[] {
     if (!isObject(value) || value.format !== RECORDING_HEADER.format) {
       throw new UsageError(`${name}, line ${number}: expected "server", "connection", "direction" and "message".`);
     }
-    if (value.version === RECORDING_HEADER.version) return [];
+    if (Number(value.version) === RECORDING_HEADER.version) return [];
     throw new UsageError(
       `${name} has format version ${value.version}; this tooldock reads ${RECORDING_HEADER.version}.`,
     );

@@ -106,12 +106,17 @@ test('a recording reads the same with any line ends, and damage gives an error t
     minLength: 2,
   });
   fc.assert(
-    fc.property(messages, fc.constantFrom('\n', '\r\n', '\n\n', ' \r'), fc.nat(), (list, end, cut) => {
-      const lines = list.map((message) => JSON.stringify(entry(message)));
-      expect(parseRecording(`\ufeff${[header, ...lines].join(end)}`, 'f')).toEqual(list.map(entry));
-      lines[0] = lines[0].slice(0, 1 + (cut % (lines[0].length - 1)));
-      expect(() => parseRecording([header, ...lines].join('\n'), 'f')).toThrow(/^f, line 2: /);
-    }),
+    fc.property(
+      messages,
+      fc.constantFrom('\n', '\r\n', '\n\n', ' \r', '\n// a comment\n'),
+      fc.nat(),
+      (list, end, cut) => {
+        const lines = list.map((message) => JSON.stringify(entry(message)));
+        expect(parseRecording(`\ufeff${[header, ...lines].join(end)}`, 'f')).toEqual(list.map(entry));
+        lines[0] = lines[0].slice(0, 1 + (cut % (lines[0].length - 1)));
+        expect(() => parseRecording([header, ...lines].join('\n'), 'f')).toThrow(/^f, line 2: /);
+      },
+    ),
     { seed: 7, numRuns: 100 },
   );
   expect(() => parseRecording(header.replace('1', '2'), 'f')).toThrow(UsageError);
