@@ -78,10 +78,15 @@ test('a reply that is cut off makes no call', async () => {
 
 test('a guided model that repeats itself is made to answer', async () => {
   const list = `<tool_call>[${look(1)}, ${look(1)}]`;
-  const { model } = scripted([list, list, 'It is Ann.'], { knowsToolCalls: false });
+  const { model } = scripted([list, list, list, list, 'It is Ann.'], { knowsToolCalls: false });
   const { message } = await reply(model);
   expect(message.toolCalls).toHaveLength(1);
   expect(await reply(model, afterCall(message))).toMatchObject({ reason: 'stop', message: { text: 'It is Ann.' } });
+});
+
+test('a guided model may answer in words at once', async () => {
+  const { model } = scripted(['Hello!'], { knowsToolCalls: false });
+  expect(await reply(model)).toMatchObject({ reason: 'stop', streamed: { text: 'Hello!' } });
 });
 
 test('requests take turns, and one whose reader walked away holds nobody up', async () => {

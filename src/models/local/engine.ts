@@ -1,5 +1,6 @@
 // One loaded model, and the one thing it does: continue the assistant's turn.
 import { randomInt } from 'node:crypto';
+import { availableParallelism } from 'node:os';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import { ModelError } from '../errors.js';
 import type { ChatWrapper, HistoryItem, Llama, LlamaModel, Runtime, Sequence } from './llama-types.js';
@@ -150,7 +151,9 @@ export async function prepareEngine(options: SetupOptions): Promise<(modelPath: 
     let llama: Llama | undefined;
     try {
       const gpu = { type: 'auto' as const, exclude: ['cuda'] };
-      llama = await runtime.getLlama({ gpu, build: 'never', logLevel: 'disabled', progressLogs: false, maxThreads });
+      llama = await runtime.getLlama({ gpu, build: 'never', logLevel: 'disabled', progressLogs: false });
+      // The library's default is at least four threads, which spin waiting for each other on fewer cores.
+      llama.maxThreads = maxThreads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
       const model = await llama.loadModel({ modelPath, loadSignal: options.signal });
       const context = await model.createContext({
         contextSize: contextSize ?? { max: Math.min(DEFAULT_CONTEXT, model.trainContextSize) },

@@ -1,7 +1,7 @@
-// For models with no tool template. Each reply has two steps: a list of calls, which may be empty and which the
-// grammar holds from its first character; then, if nothing new was called, an answer in words.
+// For models with no tool template. The grammar holds from the first character: a reply is words or a list of calls.
+// Such models tend to repeat a call whose result they have, so a list with nothing new gives way to words.
 import { isObject, type JsonObject, parseJson } from '../../platform/json.js';
-import type { AssistantMessage, ModelRequest, ModelTool } from '../types.js';
+import type { AssistantMessage, Message, ModelRequest, ModelTool } from '../types.js';
 import type { Engine, Tally } from './engine.js';
 import { callGrammar } from './grammar.js';
 import { type ProseEvent, readAll, readProse } from './prose.js';
@@ -15,9 +15,15 @@ import {
   writeCall,
 } from './transcript.js';
 
-/** Anything but the start of another call. */
-const WORDS = String.raw`root ::= [^<\[{ \n] [^\x00]*`;
+/** Anything but the start of a tag or of JSON. */
+const WORDS = String.raw`[^<\[{ \n] [^\x00]*`;
 const CALL_LIST = `"${CALL_OPEN}[" (call (", " call){0,15})? "]"`;
+
+/** Without an example of plain talk, the model calls a tool whatever it is asked. */
+const SMALL_TALK: Message[] = [
+  { role: 'user', content: [{ type: 'text', text: 'Good morning!' }] },
+  { role: 'assistant', text: 'Good morning! How can I help you?', toolCalls: [] },
+];
 
 function typeOf(schema: unknown): string {
   if (!isObject(schema)) return 'any';
@@ -51,25 +57,30 @@ function writeAssistant({ text, toolCalls }: AssistantMessage): string {
   return toolCalls.length > 0 ? `${CALL_OPEN}[${toolCalls.map(writeCall).join(', ')}]${CALL_CLOSE}` : text;
 }
 
+/** The calls that were not yet made for the user's latest message, each once. */
+function newCalls(calls: WrittenCall[], messages: readonly Message[]): WrittenCall[] {
+  const fresh = new Map(calls.map((call) => [writeCall(call), call]));
+  for (const message of messages.slice(currentRoundsStart(messages))) {
+    if (message.role === 'assistant') for (const call of message.toolCalls) fresh.delete(writeCall(call));
+  }
+  return [...fresh.values()];
+}
+
 export async function* guidedReply(
   engine: Engine,
-  { system = '', messages, tools, temperature = 0, maxTokens, signal }: ModelRequest,
+  { system, messages, tools, temperature = 0, maxTokens, signal }: ModelRequest,
   tally: Tally,
 ): AsyncGenerator<ProseEvent, WrittenCall[]> {
-  const turns = toTurns([system, describeTools(tools)].filter(Boolean).join('\n\n'), messages, writeAssistant);
-  const common = { turns, opening: '', temperature, maxTokens, signal, tally };
-  const list = await readAll(engine.complete({ ...common, grammar: callGrammar(CALL_LIST, tools) }));
+  const instructions = [system, describeTools(tools)].filter(Boolean).join('\n\n');
+  const turns = toTurns(instructions, [...SMALL_TALK, ...messages], writeAssistant);
+  const write = (grammar: string, opening = ''): AsyncIterable<string> =>
+    engine.complete({ turns, opening, grammar, temperature, maxTokens, signal, tally });
+
+  const before = yield* readProse(write(`root ::= ${WORDS} | "${CALL_OPEN}" [^\\x00]*`), CALL_OPEN);
+  if (before === undefined) return [];
+  const list = await readAll(write(callGrammar(CALL_LIST, tools), before));
   if (tally.cutOff) return [];
-  const made = new Set(
-    messages
-      .slice(currentRoundsStart(messages))
-      .flatMap((message) => (message.role === 'assistant' ? message.toolCalls.map(writeCall) : [])),
-  );
-  const calls: WrittenCall[] = [];
-  for (const call of parseJson(list.slice(CALL_OPEN.length)) as WrittenCall[]) {
-    if (!made.has(writeCall(call))) calls.push(call);
-    made.add(writeCall(call));
-  }
-  if (calls.length === 0) yield* readProse(engine.complete({ ...common, grammar: WORDS }));
+  const calls = newCalls(parseJson(list.slice(CALL_OPEN.length)) as WrittenCall[], messages);
+  if (calls.length === 0 && !before) yield* readProse(write(`root ::= ${WORDS}`), CALL_OPEN);
   return calls;
 }

@@ -29,6 +29,8 @@ export interface LlamaModel {
 }
 
 export interface Llama {
+  readonly cpuMathCores: number;
+  maxThreads: number;
   loadModel(options: { modelPath: string; loadSignal?: AbortSignal | undefined }): Promise<LlamaModel>;
   createGrammar(options: { grammar: string }): Promise<object>;
   dispose(): Promise<void>;
@@ -40,7 +42,6 @@ export interface Runtime {
     build: 'never';
     logLevel: 'disabled';
     progressLogs: false;
-    maxThreads: number | undefined;
   }): Promise<Llama>;
   getLlamaGpuTypes(include: 'supported'): Promise<(string | false)[]>;
   resolveChatWrapper(model: LlamaModel): ChatWrapper;
