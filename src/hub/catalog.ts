@@ -5,6 +5,7 @@ import { UriTemplate } from '../protocol/uri-template.js';
 import type { Lists } from './lists.js';
 import type { ManagedServer } from './managed-server.js';
 import { isOffered } from './patterns.js';
+import type { SearchOptions, ToolIndex } from './search/tool-index.js';
 import type { HubPrompt, HubResource, HubResourceTemplate, HubTool } from './types.js';
 
 export const NAME_SEPARATOR = '__';
@@ -51,7 +52,7 @@ export class NamedItems<Item extends HubTool | HubPrompt> {
   }
 }
 
-function matchesTemplate(uri: string, template: string): boolean {
+export function matchesTemplate(uri: string, template: string): boolean {
   try {
     return Boolean(new UriTemplate(template).match(uri));
   } catch {
@@ -64,6 +65,7 @@ export class Catalog {
   readonly #servers: ManagedServer[];
   readonly #views = new Map<keyof Lists, { sources: unknown[]; view: unknown; checked: number }>();
   #changes = 0;
+  #index: { tools: NamedItems<HubTool>; index: ToolIndex<HubTool> } | undefined;
 
   constructor(servers: ManagedServer[]) {
     this.#servers = servers;
@@ -100,6 +102,22 @@ export class Catalog {
     return this.#servers.flatMap(({ name, memory }) =>
       (memory.lists?.[list] ?? []).map((item) => ({ ...item, server: name })),
     );
+  }
+
+  async search(words: string, options?: SearchOptions): Promise<HubTool[]> {
+    const { ToolIndex } = await import('./search/tool-index.js');
+    const { tools } = this;
+    if (this.#index?.tools !== tools) {
+      const about = new Map(
+        this.#servers.map(({ name, settings, memory }) => [
+          name,
+          settings.description ?? memory.description?.info.description,
+        ]),
+      );
+      const described = tools.all.map((tool) => ({ ...tool, serverDescription: about.get(tool.server) }));
+      this.#index = { tools, index: new ToolIndex(described) };
+    }
+    return this.#index.index.search(words, options).map((found) => tools.find(found.qualifiedName));
   }
 
   /** The one server that lists this URI, has a template that matches it, or has resources at all. */

@@ -10,7 +10,7 @@ import type { RequestOptions } from '../rpc/connection.js';
 import { Catalog, NAME_SEPARATOR } from './catalog.js';
 import { ManagedServer, type ServerHost } from './managed-server.js';
 import { Readiness } from './readiness.js';
-import type { SearchOptions, ToolIndex } from './search/tool-index.js';
+import type { SearchOptions } from './search/tool-index.js';
 import type {
   AssistantResource,
   HubEvent,
@@ -31,6 +31,8 @@ const SOURCE_KEYS = ['command', 'url', 'handle', 'load', 'problem'];
 export class Hub implements AsyncDisposable {
   /** Answer servers' questions. A server learns of them when it starts. */
   handlers: InputHandlers;
+  /** For a gateway: replaces some of what `connectOptions` gives. */
+  adjustOptions: ((server: string) => ConnectOptions) | undefined;
   readonly #options: HubOptions;
   readonly #listeners = new Set<(event: HubEvent) => void>();
   readonly #host: ServerHost;
@@ -39,8 +41,8 @@ export class Hub implements AsyncDisposable {
   readonly #leaving = new Set<ManagedServer>();
   #servers = new Map<string, ManagedServer>();
   #catalog = new Catalog([]);
+  #connections = 0;
   #firstReady: Promise<void> | undefined;
-  #index: { tools: HubTool[]; index: ToolIndex<HubTool> } | undefined;
 
   constructor(servers: Record<string, ServerSource>, options: HubOptions = {}) {
     const { onElicit, onSample, roots, onEvent } = options;
@@ -69,8 +71,13 @@ export class Hub implements AsyncDisposable {
     return this.#catalog.resourceTemplates;
   }
 
+  /** For a gateway, which schedules each server's calls itself. */
+  get managed(): ManagedServer[] {
+    return [...this.#servers.values()];
+  }
+
   status(): ServerStatus[] {
-    return [...this.#servers.values()].map((server) => server.status());
+    return this.managed.map((server) => server.status());
   }
 
   /** Returns a function that stops listening. */
@@ -81,14 +88,14 @@ export class Hub implements AsyncDisposable {
 
   /** Makes the lists known and current. It rejects only if a `required` server cannot start. */
   ready({ signal }: Abortable = {}): Promise<void> {
-    const ready = this.#readiness.wait([...this.#servers.values()]);
+    const ready = this.#readiness.wait(this.managed);
     this.#firstReady ??= ready.catch(() => {});
     return unlessAborted(ready, signal);
   }
 
   /** Starts every server and reads its lists anew. Failures show in `status()`. */
   refresh({ signal }: Abortable = {}): Promise<void> {
-    return unlessAborted(this.#readiness.refresh([...this.#servers.values()]), signal);
+    return unlessAborted(this.#readiness.refresh(this.managed), signal);
   }
 
   /** By qualified name, or by plain name if only one server has it. */
@@ -152,23 +159,15 @@ export class Hub implements AsyncDisposable {
   /** What this hub gives `connect()` for a server, beside its settings. */
   connectOptions(server: string): ConnectOptions {
     const { capabilities, logLevel, onSignIn, onMessage } = this.#options;
+    const connection = ++this.#connections;
     const tap: ConnectOptions['onMessage'] =
-      onMessage && ((direction, message) => onMessage(server, direction, message));
-    return { ...this.handlers, capabilities, logLevel, onSignIn, onMessage: tap };
+      onMessage && ((direction, message) => onMessage(server, direction, message, connection));
+    return { ...this.handlers, capabilities, logLevel, onSignIn, onMessage: tap, ...this.adjustOptions?.(server) };
   }
 
   async search(words: string, options?: SearchOptions): Promise<HubTool[]> {
     await (this.#firstReady ?? this.ready());
-    const { ToolIndex } = await import('./search/tool-index.js');
-    const { tools } = this;
-    if (this.#index?.tools !== tools) {
-      const described = tools.map((tool) => {
-        const { settings, memory } = this.#server(tool.server);
-        return { ...tool, serverDescription: settings.description ?? memory.description?.info.description };
-      });
-      this.#index = { tools, index: new ToolIndex(described) };
-    }
-    return this.#index.index.search(words, options).map((found) => this.findTool(found.qualifiedName));
+    return this.#catalog.search(words, options);
   }
 
   async restart(name: string): Promise<void> {
@@ -179,14 +178,14 @@ export class Hub implements AsyncDisposable {
 
   /** Switches to another set of servers. Unchanged ones keep running; the rest finish their calls first. */
   async update(servers: Record<string, ServerSource>): Promise<void> {
-    const before = [...this.#servers.values()];
+    const before = this.managed;
     this.#adopt(servers);
     const gone = before.filter((server) => this.#servers.get(server.name) !== server);
     for (const server of gone) {
       this.#leaving.add(server);
       void server.close(true).then(() => this.#leaving.delete(server));
     }
-    const added = [...this.#servers.values()].filter((server) => !before.includes(server));
+    const added = this.managed.filter((server) => !before.includes(server));
     for (const { name } of [...gone, ...added]) this.#emit({ type: 'lists', server: name });
     await this.ready();
   }
@@ -227,7 +226,7 @@ export class Hub implements AsyncDisposable {
 
   /** The server to ask about a name that no known list has: its cached list may be out of date. */
   #likelyOwner(name: string): ManagedServer | undefined {
-    const servers = [...this.#servers.values()];
+    const servers = this.managed;
     return servers.find((server) => servers.length === 1 || name.startsWith(server.name + NAME_SEPARATOR));
   }
 }

@@ -64,6 +64,11 @@ export class ManagedServer {
     return this.#failure || (this.memory.failure && !this.memory.lists) ? 'failed' : 'idle';
   }
 
+  /** While it runs. Each start makes another. */
+  get client(): Client | undefined {
+    return this.#run?.client;
+  }
+
   status(): ServerStatus {
     const { name, state, settings, fingerprint, memory } = this;
     return {
@@ -81,16 +86,30 @@ export class ManagedServer {
 
   /** Runs `work` on the running server, which is neither stopped nor replaced meanwhile. */
   async use<T>(work: (client: Client) => T | Promise<T>, signal?: AbortSignal): Promise<T> {
-    this.#inUse++;
-    this.#everUsed = true;
+    this.retain();
     try {
       const run = this.#run ?? (await unlessAborted(this.#start(), signal));
       const result = await work(run.client);
       if (this.#run === run) this.#failure = undefined;
       return result;
     } finally {
-      if (--this.#inUse === 0) this.#becomeUnused();
+      this.release();
     }
+  }
+
+  /** Counts as a request in flight until `release`. */
+  retain(): void {
+    this.#inUse++;
+    this.#everUsed = true;
+  }
+
+  release(): void {
+    if (--this.#inUse === 0) this.#becomeUnused();
+  }
+
+  /** Reads a running server's list again, if it is out of date. */
+  async freshen(topic: Topic): Promise<void> {
+    await this.#run?.lists.freshen(topic);
   }
 
   /** Starts the server if need be, and makes sure that its tools are those it has now. */
@@ -138,6 +157,11 @@ export class ManagedServer {
     await this.memory.saved();
   }
 
+  /** Closes another process of the same server. This one starts only when that has gone. */
+  succeed(other: ManagedServer): void {
+    this.#outlast(other.close());
+  }
+
   #outlast(ending: Promise<unknown>): void {
     const settled: Promise<unknown> = ending.catch(() => {}).then(() => this.#stopping.delete(settled));
     this.#stopping.add(settled);
@@ -179,6 +203,8 @@ export class ManagedServer {
     let client: Client | undefined;
     try {
       await (delay > 0 ? sleep(delay, undefined, { signal }) : undefined);
+      // Some servers cannot run beside their own last process.
+      if (this.#stopping.size > 0) await Promise.all(this.#stopping);
       client = await this.#connect(signal);
       if ('url' in this.source) this.#noticeSignIn();
       const run = { client, lists: this.#watchLists(client) };

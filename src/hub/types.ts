@@ -29,8 +29,8 @@ export interface HubOptions extends InputHandlers, Pick<ConnectOptions, 'capabil
   maxParallelStarts?: number;
   /** Listens from the very first event; `hub.on` adds listeners later. */
   onEvent?(event: HubEvent): void;
-  /** Sees every JSON-RPC message. */
-  onMessage?(server: string, direction: 'to-server' | 'from-server', message: unknown): void;
+  /** Sees every JSON-RPC message. Ids are unique only within a `connection`, of which a server may have several. */
+  onMessage?(server: string, direction: 'to-server' | 'from-server', message: unknown, connection: number): void;
 }
 
 interface FromServer {

@@ -16,7 +16,7 @@ import type {
 } from '../protocol/types.js';
 import { Call } from './call.js';
 import { CallsInFlight } from './calls-in-flight.js';
-import type { InputHandler, LogMessage, Oddity, RequestOptions, ServerDescription } from './connection.js';
+import type { InputHandler, LogMessage, Oddity, Referee, RequestOptions, ServerDescription } from './connection.js';
 import type { MessageTap } from './service.js';
 
 /** Moves text to one server. It hands what comes back to `receive`, and failures to `fail` or `end`. */
@@ -48,6 +48,7 @@ export class Caller {
   readonly closed: Promise<Error | undefined>;
   /** Gets what the server sends of its own accord. `call` is the request that it came with, if that is known. */
   onUnsolicited: ((message: RpcMessage, call: Call | undefined) => void) | undefined;
+  referee: Referee | undefined;
   readonly #calls = new CallsInFlight((call) => this.#timeOut(call));
   #nextId = 1;
   #meta: Meta = {};
@@ -80,6 +81,7 @@ export class Caller {
       const call = new Call(this.#nextId++, method, params, options, this.setup.limits, resolve, reject);
       const text = this.#serialise(call);
       this.#calls.add(call);
+      this.referee ??= options.referee;
       if (signal) {
         call.onAbort = () => this.abandon(call, signal.reason);
         signal.addEventListener('abort', call.onAbort);
@@ -135,6 +137,7 @@ export class Caller {
   /** Fails a call and tells the server to stop working on it. */
   abandon(call: Call, reason: unknown): void {
     if (call.settled) return;
+    this.referee?.onAbandoned(call.id, call.options);
     this.fail(call, reason);
     if (this.wire.cancel) this.wire.cancel(call);
     else {
@@ -193,7 +196,10 @@ export class Caller {
   #receiveResponse({ id, result, error }: RpcMessage, via: Call | undefined): void {
     // An error with no id is about a request that the server could not read.
     const call = this.#calls.get(id) ?? (error && (id ?? null) === null ? (via ?? this.#calls.sole()) : undefined);
-    if (!call) return;
+    if (!call) {
+      this.referee?.onLateAnswer(Number(id));
+      return;
+    }
     const { name } = this.setup;
     if (error) {
       const code = typeof error.code === 'number' ? error.code : ErrorCode.InternalError;
@@ -214,9 +220,10 @@ export class Caller {
     const subscription = this.#calls.get(params._meta?.[META_SUBSCRIPTION_ID]);
     if (method === 'notifications/progress') this.#receiveProgress(params);
     else if (method === 'notifications/message') {
-      const call = via ?? this.#calls.sole();
+      const call = via ?? (this.referee ? undefined : this.#calls.sole());
       this.setup.onLog?.(params as unknown as LogMessage);
       if (call) this.#deliver(call, () => call.options.onNotification?.(method, params));
+      else this.referee?.onLog(params);
     } else if (this.onUnsolicited) this.onUnsolicited(message, via);
     else if (method === 'notifications/cancelled') {
       // One of the two ways in which a server may end a subscription.

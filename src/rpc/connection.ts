@@ -34,6 +34,16 @@ export interface Oddity {
 /** Answers a server's question: an elicitation, a sampling request or a request for roots. */
 export type InputHandler = (request: InputRequest, signal: AbortSignal) => InputResponse | Promise<InputResponse>;
 
+/** Decides what becomes of the messages that name no request, on a connection that several callers share. */
+export interface Referee {
+  onLog(params: Params): void;
+  onInput: InputHandler;
+  /** A request was given up, though the server may still be working on it. */
+  onAbandoned(id: number, options: RequestOptions): void;
+  /** The server answered a request that is no longer awaited. */
+  onLateAnswer(id: number): void;
+}
+
 export interface RequestOptions {
   signal?: AbortSignal;
   /** In place of `signal`, to pass a served request's cancellation on at no cost. */
@@ -52,6 +62,8 @@ export interface RequestOptions {
    * which request a question belongs to, so there it is used only while this is the one request in flight.
    */
   onInput?: InputHandler;
+  /** Takes over the connection from this request on. `onNotification` and `onInput` then get only what is certain. */
+  referee?: Referee;
 }
 
 export interface ServerDescription {

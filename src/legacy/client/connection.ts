@@ -17,6 +17,9 @@ import { describeServer } from '../../rpc/description.js';
 import { Questions } from './questions.js';
 import { Subscriptions } from './subscriptions.js';
 
+/** Only servers of this era keep a client's roots between calls. Sent as a request, this makes one ask anew. */
+export const OFFER_ROOTS = 'notifications/roots/list_changed';
+
 const RESOURCE_NOT_FOUND = -32002;
 const URL_ELICITATION_REQUIRED = -32042;
 const MODERN_META = [META_PROTOCOL_VERSION, META_CLIENT_INFO, META_CLIENT_CAPABILITIES, META_LOG_LEVEL];
@@ -52,6 +55,7 @@ export class LegacyConnection implements Connection {
   request(method: string, params: Params, options: RequestOptions): Promise<Result> {
     if (method === 'server/discover') return Promise.resolve(this.#discovery());
     if (method === 'subscriptions/listen') return this.#subscriptions.listen(params, this.server.capabilities, options);
+    if (method === OFFER_ROOTS) return this.#questions.offerRoots(options);
     const sent = params._meta || params.inputResponses ? this.#withoutModernFields(params) : params;
     let answer: Promise<Result>;
     if (method === 'tools/list') answer = this.#listTools(sent, options);
@@ -128,6 +132,9 @@ function translateError(error: unknown, method: string, params: Params): Result 
   if (!(error instanceof McpError)) throw error;
   if (error.code === RESOURCE_NOT_FOUND && method === 'resources/read') {
     throw new McpError(ErrorCode.InvalidParams, error.reason, error.data, error.server);
+  }
+  if (error.code === ErrorCode.InvalidRequest && isObject(error.data) && error.data.requiredCapabilities) {
+    throw new McpError(ErrorCode.MissingClientCapability, error.reason, error.data, error.server);
   }
   const elicitations = error.code === URL_ELICITATION_REQUIRED && isObject(error.data) && error.data.elicitations;
   const answers = Object.values(params.inputResponses ?? {});

@@ -2,6 +2,7 @@ import { ErrorCode, McpError, toErrorObject } from '../../protocol/errors.js';
 import type { InputRequest, Result, RpcMessage } from '../../protocol/types.js';
 import type { Call } from '../../rpc/call.js';
 import type { Caller } from '../../rpc/caller.js';
+import type { RequestOptions } from '../../rpc/connection.js';
 
 const QUESTION_METHODS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
@@ -15,6 +16,14 @@ export class Questions {
     void caller.closed.then(() => {
       for (const question of this.#open.values()) question.abort();
     });
+  }
+
+  /** Tells the server that the roots have changed, so that it asks for them again. */
+  async offerRoots(options: RequestOptions): Promise<Result> {
+    this.#caller.send({ jsonrpc: '2.0', method: 'notifications/roots/list_changed' });
+    // A server that wants them has asked by the time it answers this.
+    await this.#caller.request('ping', {}, options);
+    return {};
   }
 
   withdraw(id: unknown): void {
@@ -40,8 +49,9 @@ export class Questions {
     if (!QUESTION_METHODS.includes(request.method)) {
       throw new McpError(ErrorCode.MethodNotFound, `Method not found: ${request.method}`);
     }
-    const call = via ?? this.#caller.find();
-    const { signal, cancellation, onInput = this.#caller.setup.onInput } = call?.options ?? {};
+    const { referee, setup } = this.#caller;
+    const call = via ?? (referee ? undefined : this.#caller.find());
+    const { signal, cancellation, onInput = referee?.onInput ?? setup.onInput } = call?.options ?? {};
     const abort = (): void => question.abort();
     const release = this.#caller.hold(call);
     signal?.addEventListener('abort', abort);

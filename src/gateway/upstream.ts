@@ -1,0 +1,68 @@
+import type { ManagedServer } from '../hub/managed-server.js';
+import { BusyError } from '../rpc/busy.js';
+import { maxProcessesOf, Pool, type PoolHost } from './pool.js';
+
+const DEFAULT_TOKEN_PROCESSES = 100;
+
+/** One configured server: the pool that all callers share, or a pool for each token. */
+export class Upstream {
+  readonly name: string;
+  /** The hub's own process. */
+  readonly server: ManagedServer;
+  readonly shared: Pool;
+  /** Each replica runs its own copy, so what a call leaves behind is only here. */
+  readonly local: boolean;
+  readonly #host: PoolHost;
+  readonly #owned = new Map<string, Pool>();
+
+  constructor(server: ManagedServer, host: PoolHost) {
+    this.name = server.name;
+    this.server = server;
+    this.local = !('url' in server.source);
+    this.#host = host;
+    this.shared = new Pool(server, server.settings.processPerToken ? 1 : maxProcessesOf(server), host);
+  }
+
+  get pools(): Pool[] {
+    return [this.shared, ...this.#owned.values()];
+  }
+
+  /** Whose processes serve this subject. Empty for the shared ones. */
+  ownerFor(subject: string): string {
+    return this.server.settings.processPerToken ? subject : '';
+  }
+
+  existingPool(subject: string): Pool | undefined {
+    return this.ownerFor(subject) === '' ? this.shared : this.#owned.get(subject);
+  }
+
+  poolFor(subject: string): Pool {
+    return this.existingPool(subject) ?? this.#addPool(subject);
+  }
+
+  /** With `drain`, calls in flight finish first. The hub closes its own process. */
+  async close(drain: boolean): Promise<void> {
+    await Promise.all([...this.#owned.values()].map(({ main }) => main.server.close(drain)));
+    if (drain) await this.server.close(true);
+    await this.shared.close(drain);
+  }
+
+  #addPool(subject: string): Pool {
+    const max = this.server.settings.maxProcesses ?? DEFAULT_TOKEN_PROCESSES;
+    if (this.#owned.size >= max) {
+      // A process may hold its token's state, so only one that has stopped by itself makes way.
+      const stopped = [...this.#owned].find(
+        ([, { main }]) => main.idle && main.server.memory.lists && main.server.state === 'idle',
+      );
+      if (!stopped) {
+        throw new BusyError(503, `${this.name} runs for ${max} tokens already (settings: maxProcesses, idleTimeout).`);
+      }
+      this.#owned.delete(stopped[0]);
+    }
+    const copy = this.#host.copy(this.server, () => pool.main.profile);
+    const pool: Pool = new Pool(copy, 1, this.#host);
+    this.#owned.set(subject, pool);
+    this.#host.onListersChanged();
+    return pool;
+  }
+}

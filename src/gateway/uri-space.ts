@@ -1,0 +1,92 @@
+// Several servers' resources under one set of URIs. A URI stays as it is unless another server could mean it too.
+import { type Catalog, matchesTemplate } from '../hub/catalog.js';
+import type { ManagedServer } from '../hub/managed-server.js';
+import type { HubResourceTemplate } from '../hub/types.js';
+import { isObject } from '../platform/json.js';
+import type { Result } from '../protocol/types.js';
+
+export interface Address {
+  server: string;
+  uri: string;
+}
+
+const QUALIFIED = /^tooldock:([^:]+):(.*)$/s;
+/** Matching a template takes memory in proportion to the URI. */
+const LONGEST_MATCHED = 65_536;
+
+const label = (server: string): string => encodeURIComponent(server.toWellFormed());
+const qualify = (server: string, uri: string): string => `tooldock:${label(server)}:${uri}`;
+const stemOf = (template: string): string => template.split('{', 1)[0] as string;
+
+export class UriSpace {
+  readonly #names: string[];
+  readonly #withResources: string[];
+  readonly #templates: HubResourceTemplate[];
+  /** Null where several servers list the URI. */
+  readonly #listed = new Map<string, string | null>();
+
+  constructor(servers: ManagedServer[], catalog: Catalog) {
+    this.#names = servers.map(({ name }) => name);
+    this.#withResources = servers
+      .filter(({ memory }) => memory.description?.capabilities.resources)
+      .map(({ name }) => name);
+    this.#templates = catalog.resourceTemplates;
+    for (const { uri, server } of catalog.resources) this.#listed.set(uri, this.#listed.has(uri) ? null : server);
+  }
+
+  isListed(uri: string): boolean {
+    return this.#listed.has(uri);
+  }
+
+  /** Where a caller's URI or template leads, if that is beyond doubt. */
+  resolve(uri: string): Address | undefined {
+    if (this.#names.length === 1) return { server: this.#names[0] as string, uri };
+    const [, prefix, own] = QUALIFIED.exec(uri) ?? [];
+    const named = prefix && this.#names.find((name) => label(name) === prefix);
+    if (named) return { server: named, uri: own as string };
+    const [server, rival] = this.#claimants(uri);
+    return server === undefined || rival !== undefined ? undefined : { server, uri };
+  }
+
+  /** What callers must use for a server's URI. */
+  outward(server: string, uri: string): string {
+    const found = this.resolve(uri);
+    if (found?.server === server && found.uri === uri) return uri;
+    // Such a link is for the client to open itself.
+    const external =
+      !this.#withResources.includes(server) || (/^https?:/i.test(uri) && this.#claimants(uri).length === 0);
+    return external ? uri : qualify(server, uri);
+  }
+
+  outwardTemplate({ server, uriTemplate }: HubResourceTemplate): string {
+    const stem = stemOf(uriTemplate);
+    const overlaps = (other: string): boolean => other.startsWith(stem) || stem.startsWith(other);
+    const contested =
+      this.#templates.some((other) => other.server !== server && overlaps(stemOf(other.uriTemplate))) ||
+      (this.#names.length > 1 && overlaps('tooldock:')) ||
+      [...this.#listed].some(([uri, owner]) => owner !== server && uri.startsWith(stem));
+    return contested ? qualify(server, uriTemplate) : uriTemplate;
+  }
+
+  /** Rewrites, in place, the URIs in a server's result. */
+  translate(server: string, result: Result): void {
+    if (this.#names.length === 1) return;
+    const rewrite = (holder: unknown): void => {
+      if (isObject(holder) && typeof holder.uri === 'string') holder.uri = this.outward(server, holder.uri);
+    };
+    const listOf = (value: unknown): Record<string, unknown>[] => (Array.isArray(value) ? value.filter(isObject) : []);
+    const blocks = [...listOf(result.content), ...listOf(listOf(result.messages).map(({ content }) => content))];
+    for (const block of blocks) rewrite(block.type === 'resource_link' ? block : block.resource);
+    for (const item of listOf(result.contents)) rewrite(item);
+  }
+
+  #claimants(uri: string): string[] {
+    const lister = this.#listed.get(uri);
+    if (lister !== undefined) return lister === null ? this.#names : [lister];
+    const fits = ({ uriTemplate }: HubResourceTemplate): boolean =>
+      uriTemplate === uri || (uri.length <= LONGEST_MATCHED && matchesTemplate(uri, uriTemplate));
+    const matching = new Set(this.#templates.filter(fits).map(({ server }) => server));
+    if (matching.size > 0) return [...matching];
+    return this.#withResources.length === 1 ? this.#withResources : [];
+  }
+}
