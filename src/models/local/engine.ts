@@ -6,11 +6,12 @@ import { ModelError } from '../errors.js';
 import type { ChatWrapper, HistoryItem, Llama, LlamaModel, Runtime, Sequence } from './llama-types.js';
 import { loadRuntime } from './runtime.js';
 import type { SetupOptions } from './setup.js';
+import { ThreadPacer } from './threads.js';
 
 const DEFAULT_CONTEXT = 8192;
 /** A prompt must leave at least this much of the context for the reply. */
 const REPLY_ROOM = 64;
-/** Prompt tokens read between looks at the signal. A CPU needs a second or two for these. */
+/** Prompt tokens read between looks at the signal. A CPU needs a few seconds for these. */
 const BATCH = { cpu: 64, gpu: 512 };
 /** A character takes at most four bytes, and so four tokens. */
 const MAX_TOKENS_A_CHARACTER = 4;
@@ -61,6 +62,7 @@ class LlamaEngine implements Engine {
   readonly #model: LlamaModel;
   readonly #sequence: Sequence;
   readonly #template: ChatWrapper;
+  readonly #pacer: ThreadPacer | undefined;
 
   constructor(runtime: Runtime, llama: Llama, model: LlamaModel, sequence: Sequence) {
     this.#runtime = runtime;
@@ -68,6 +70,7 @@ class LlamaEngine implements Engine {
     this.#model = model;
     this.#sequence = sequence;
     this.#template = runtime.resolveChatWrapper(model);
+    this.#pacer = model.gpuLayers > 0 ? undefined : new ThreadPacer(llama);
     this.contextSize = sequence.contextSize;
     this.knowsToolCalls = model.fileInfo.metadata.tokenizer?.chat_template?.includes('<tool_call>') ?? false;
   }
@@ -90,6 +93,7 @@ class LlamaEngine implements Engine {
     for (let at = this.#sequence.nextTokenIndex; at < known.length; at += batch) {
       signal?.throwIfAborted();
       await this.#sequence.evaluateWithoutGeneratingNewTokens(known.slice(at, at + batch));
+      this.#pacer?.adjust();
     }
   }
 
@@ -113,12 +117,14 @@ class LlamaEngine implements Engine {
       return tally.cutOff;
     };
     if (isFull()) return;
+    this.#pacer?.start();
     await this.#readPrompt(tokens, completion);
     const grammarEvaluationState = await this.#constraint(completion.grammar);
     const sampling = { temperature, topK: 20, topP: 0.95, seed: randomInt(2 ** 31), grammarEvaluationState };
     let shown = tokens.length;
     for await (const token of this.#sequence.evaluate(tokens.slice(-1), sampling)) {
       signal?.throwIfAborted();
+      this.#pacer?.adjust();
       tokens.push(token);
       tally.outputTokens++;
       const text = this.#model.detokenize(tokens.slice(shown), false, tokens.slice(Math.max(0, shown - 3), shown));

@@ -81,6 +81,6 @@ async function install({ onDownload, signal }: SetupOptions): Promise<void> {
 }
 
 export async function loadRuntime(options: SetupOptions): Promise<Runtime> {
-  await makeOnce(runtimeFolder(), isRuntimeInstalled, () => install(options), options.signal);
+  await makeOnce(runtimeFolder(), isRuntimeInstalled, () => install(options), options);
   return importRuntime();
 }

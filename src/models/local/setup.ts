@@ -1,5 +1,6 @@
 // What fetching the runtime and fetching the weights have in common.
 
+import { existsSync } from 'node:fs';
 import { withFileLock } from '../../platform/files.js';
 import { homePath } from '../../platform/home.js';
 
@@ -25,10 +26,12 @@ export async function makeOnce(
   path: string,
   isMade: () => boolean,
   make: () => Promise<void>,
-  signal: AbortSignal | undefined,
+  { onDownload, signal }: SetupOptions,
 ): Promise<void> {
   while (!isMade()) {
     signal?.throwIfAborted();
+    if (existsSync(`${path}.lock`))
+      onDownload?.({ what: 'the local model, once another process lets go', received: 0 });
     try {
       await withFileLock(path, () => (isMade() ? undefined : make()));
     } catch (error) {

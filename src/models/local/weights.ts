@@ -64,7 +64,7 @@ export async function ensureWeights(
         path,
         () => existsSync(path),
         () => install(weights, what, options),
-        options.signal,
+        options,
       );
       return why ? { weights, notice: `Using ${what}.` } : { weights };
     } catch (error) {
