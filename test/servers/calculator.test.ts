@@ -32,12 +32,17 @@ test.each([
   ['2/3', rounded('0.666666666666666666666666666667')],
   ['SQRT(2)', rounded('1.41421356237309504880168872421')],
   ['2*π', rounded('6.28318530717958647692528676656')],
-  ['sqrt(2)^2 - 2', rounded('0')],
+  ['round(sqrt(2), 2)', '1.41'],
+  ['sqrt(1e120 + 1) - 1e60', '5e-61 (rounded to 22 significant digits)'],
+  ['floor(1 - exp(-1000))', '0'],
+  ['round(exp(500))', rounded('1.40359221785283741073977033284e+217')],
+  ['3² + 10⁻¹ + √16 + √(9) + 5!', '136.1'],
+  ['[2 x 3 – 1]x2 + 7 mod 4 + Math.sqrt(4)', '15'],
+  ['200*15% + 15% * 200 + 100×(1+5%)', '165'],
   ['sqrt(1e60 + 1) - sqrt(1e60)', rounded('5e-31')],
-  ['sin(pi)', rounded('0')],
   ['floor(log(1000, 10))', rounded('3')],
   ['ln(1 + 1e-70)', rounded('1e-70')],
-  ['round((1 + 1/1e9)^1e9, 6)', rounded('2.718282')],
+  ['round((1 + 1/1e9)^1e9, 6)', '2.718282'],
 ])('%s is %s', async (expression, answer) => {
   expect(await (await calculator()).calculate(expression)).toBe(answer);
 });
@@ -55,13 +60,18 @@ test.each([
     '1 2',
     '2(3)',
     '(2)(3)',
-    '2²',
+    '2²^3',
+    '0x10',
+    '100 + 10%',
+    '2*10%-3',
+    '2√4',
+    '1e-3!',
     '50%',
     '50% + 1',
     '1+',
     '(1',
     '"1"',
-    '5!',
+    '5!!',
     'true',
     'e.x',
   ].map((expression) => [expression, 'not an expression']),
@@ -71,9 +81,21 @@ test.each([
   ['sqrt(1, 2)', 'cannot take 2'],
   ['max(1,000, 5)', 'thousands'],
   ['sin(1e900)', 'angle'],
+  ['asin(1 + 1e-200)', 'not a real number'],
+  ...['(pi*1e200) % 1', 'floor(pi*1e200) % 10', 'sin(7e140 % pi)', '(exp(1e-200) - 1) * 1e200'].map((expression) => [
+    expression,
+    'more than the 150 digits',
+  ]),
 ])('%s is refused', async (expression, message) => {
   await expect((await calculator()).calculate(expression)).rejects.toThrow(message);
 });
+
+test.each(['sqrt(2)^2 - 2', 'sin(pi)', 'acos(sin(pi/2))', 'pi % pi', 'exp(1e-200) - 1'])(
+  '%s cannot be told from 0, and says how near it is',
+  async (expression) => {
+    expect(await (await calculator()).calculate(expression)).toMatch(/^0 \(to within 1e-(7\d|14\d)\)$/);
+  },
+);
 
 test('a long sum of rounded values stays within the limit', async () => {
   const { calculate } = await calculator();
@@ -129,7 +151,7 @@ test('any run of tokens gets a number or a plain refusal', async () => {
     fc.asyncProperty(fc.array(fc.constantFrom(...tokens), { maxLength: 7 }), async (parts) => {
       const answer = await calculate(parts.join('')).catch(String);
       expect(answer).toMatch(
-        /^-?\d|^Error: (That is not|A number in it|Division|The result|There is no|A |An |"|\w+ (needs|cannot))/,
+        /^-?\d|^Error: (That is not|A number in it|Division|The result|This needs|There is no|A |An |"|\w+ (needs|cannot))/,
       );
     }),
     { seed: 1, numRuns: 2000 },

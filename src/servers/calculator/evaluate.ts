@@ -5,7 +5,24 @@ import { Quantity } from './quantity.js';
 /** The parser drops parentheses, which `(-2)^2` needs, so each pair is turned into a call of this name. */
 const GROUP = '$';
 const POWER_PRECEDENCE = 11;
-const SPELLINGS: Record<string, string> = { '×': '*', '·': '*', '÷': '/', '−': '-', '**': '^', π: ' pi ' };
+const NUMBER = String.raw`(?<![\w.])(\d+(?:\.\d+)?)`;
+/** Other ways to write things, where they can mean only one thing. `100 + 10%` and `2²^3` can mean two. */
+const SPELLINGS: [RegExp, string][] = [
+  [/\[([^[\]]*)\]/g, '($1)'],
+  [/[×·⋅]|(?<=[\d)]\s+|[1-9)]|\d0)x(?=\s*[\d(])/g, '*'],
+  [/÷/g, '/'],
+  [/[−–]/g, '-'],
+  [/\*\*/g, '^'],
+  [/π/g, ' pi '],
+  [/\bmod\b/g, '%'],
+  [/\bmath\./g, ''],
+  [/=\s*\??$/, ''],
+  [/√(?=\()/g, 'sqrt'],
+  [new RegExp(`√${NUMBER}`, 'g'), 'sqrt($1)'],
+  [new RegExp(`(?<!e[+-])${NUMBER}!`, 'g'), 'factorial($1)'],
+  [new RegExp(String.raw`${NUMBER}%(?=\s*[*/])`, 'g'), '($1/100)'],
+  [new RegExp(String.raw`(?<=[*/]\s*|\(\s*1\s*[+-]\s*)${NUMBER}%(?=\s*($|[)+]|-\s))`, 'g'), '($1/100)'],
+];
 
 jsep.addBinaryOp('^', POWER_PRECEDENCE, true);
 
@@ -25,13 +42,13 @@ const unreadable = (): Error =>
   );
 
 function normalize(expression: string): string {
-  const text = expression
+  const typed = expression
     // Full-width forms, as a Chinese keyboard types them. NFKC as a whole would turn 2² into 22.
     .replace(/[\uff01-\uff5e\u3000]/g, (character) => character.normalize('NFKC'))
-    .replace(/[×·÷−π]|\*\*/g, (sign) => SPELLINGS[sign] as string)
+    .replace(/⁻?[⁰¹²³⁴-⁹]+(?![⁰¹²³⁴-⁹]|\s*(\^|\*\*))/g, (raised) => `^(${raised.normalize('NFKC')})`)
     .toLowerCase()
-    .trim()
-    .replace(/=\s*\??$/, '');
+    .trim();
+  const text = SPELLINGS.reduce((sofar, [spelling, usual]) => sofar.replace(spelling, usual), typed);
   // The parser would pass over stray commas, and read "50% + 1" as a remainder.
   if (/[^\w\s.,+\-*/^%()]|^,|,\s*$|[\w.]\s+[\w.]|\S%\s*[+-]|\d,0\d\d/.test(text)) throw unreadable();
   return text.replace(/(\w\s*)?\(/g, (all, name) => (name ? all : `${GROUP}(`));
