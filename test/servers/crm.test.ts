@@ -23,10 +23,23 @@ test('customers are added once, found as people type them, and kept', async () =
   expect(await later('get_customer', { name: '张' })).toBe(
     'No customer is named 张. Names that contain it: 张三 (id 2, phone 138-0000)',
   );
-  for (const bad of [{ name: ' ' }, { name: 'a\0b' }, { phone: 'unknown' }, { phone: 138 }]) {
+  for (const bad of [{ name: ' ' }, { name: '\u200b' }, { name: 'a\0b' }, { phone: 'unknown' }, { phone: 138 }]) {
     await expect(later('add_customer', { name: 'Ann', phone: '1', ...bad })).rejects.toThrow(Object.keys(bad)[0]);
   }
   expect((await list(later)).total).toBe(2);
+});
+
+test.each([
+  ['张三', '张\u3000三'],
+  ['张三', '张\u200b三'],
+  ["O'Brien", 'O’Brien'],
+  ['买买提·艾力', '买买提 • 艾力'],
+  ['Ann-Marie', 'Ann\u2011Marie'],
+])('%s and %s read alike, so neither is deleted by name alone', async (name, lookalike) => {
+  const call = await crm();
+  await call('add_customer', { name, phone: '1' });
+  await call('add_customer', { name: lookalike, phone: '2' });
+  await expect(call('delete_customer', { name })).rejects.toThrow('2 customers');
 });
 
 test('two customers with one name are never confused', async () => {

@@ -20,9 +20,20 @@ const TABLES = `
   CREATE INDEX customers_by_name ON customers (name_key);
   PRAGMA user_version = ${FORMAT};`;
 
-/** Letter case, full-width forms and extra spaces do not make another name. */
-const nameKey = (name: string): string => name.normalize('NFKC').trim().replace(/\s+/g, ' ').toLowerCase();
-const phoneKey = (phone: string): string => phone.normalize('NFKC').replace(/[\s().-]/g, '');
+/** Names that a reader would take for the same are the same, so that a delete sees every one of them. */
+const nameKey = (name: string): string =>
+  name
+    .normalize('NFKC')
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+    .replace(/[‘’ʼ`]/g, "'")
+    .replace(/[•・‧]/g, '·')
+    .replace(/\p{Dash}/gu, '-')
+    .replace(/\s+/g, ' ')
+    .replace(/(?<=[\p{Script=Han}·]) (?=[\p{Script=Han}·])/gu, '')
+    .trim()
+    .toLowerCase();
+const phoneKey = (phone: string): string =>
+  phone.normalize('NFKC').replace(/[\s().\p{Dash}\p{Default_Ignorable_Code_Point}]/gu, '');
 
 /** The customers in one SQLite file, which several processes may use at once. */
 export class Customers {

@@ -19,7 +19,10 @@ function showAll(customers: Customer[]): string {
 
 function cleaned(field: string, text: string): string {
   const trimmed = text.trim();
-  if (!/^[^\p{Cc}\p{Cs}]+$/u.test(trimmed)) throw new Error(`The ${field} must be one line of text, and not blank.`);
+  const isBlank = /^[\s\p{Default_Ignorable_Code_Point}]*$/u.test(trimmed);
+  if (isBlank || /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]/u.test(trimmed)) {
+    throw new Error(`The ${field} must be one line of text, and not blank.`);
+  }
   return trimmed;
 }
 
