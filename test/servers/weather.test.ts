@@ -26,6 +26,13 @@ test.each([
   ['杭州，浙江', '杭州, 浙江, 中国'],
   ['北京, 重庆', '北京, 重庆市, 中国'],
   ['Paris', 'Paris, Île-de-France, France'],
+  ['中国北京', '北京市, 中国'],
+  ['浙江杭州', '杭州, 浙江, 中国'],
+  ['中国浙江杭州', '杭州, 浙江, 中国'],
+  ['杭州, China', '杭州, 浙江, 中国'],
+  ['Paris, 法国', 'Paris, Île-de-France, France'],
+  ['Paris TX', 'Paris, Texas'],
+  ['Paris United States', 'Paris, Texas'],
   ['Paris, TX', 'Paris, Texas'],
   ['Paris, texas, US', 'Paris, Texas'],
 ])('%s is %s', async (place, label) => {
@@ -47,6 +54,7 @@ test('outside the US it asks Open-Meteo alone, and credits it', async () => {
 test.each([
   [{ place: 'Atlantis&count=1' }, /No place "Atlantis&count=1"/],
   [{ place: 'Paris, Japan' }, /Elsewhere there are: Paris, Île-de-France/],
+  [{ place: 'Paris Japan' }, /Elsewhere there are: Paris, Île-de-France/],
   [{ place: ' , ' }, /blank/],
   [{ latitude: 10 }, /both latitude and longitude/],
   [{ latitude: 91, longitude: 0 }, /latitude: 91 is greater than 90/],
@@ -64,6 +72,36 @@ test('a failing National Weather Service is tried twice, then replaced', async (
   const { forecast, requests } = await weather(broken);
   expect(await forecast({ latitude: 21.3, longitude: -157.8 })).toMatch(/503: Grid expired\n.*Open-Meteo instead/);
   expect(requests.filter(broken)).toHaveLength(2);
+});
+
+test('a country is known with or without its article', async () => {
+  const results = [{ name: 'Delft', country: 'The Netherlands', country_code: 'NL', latitude: 52, longitude: 4.4 }];
+  const { forecast } = await weather(({ pathname }) => (pathname === '/v1/search' ? [200, { results }] : undefined));
+  for (const place of ['Delft, Netherlands', 'Delft, the Netherlands']) {
+    expect(await forecast({ place })).toContain('Forecast for Delft');
+  }
+});
+
+test('days are counted by date, and a temperature says if it is the high or the low', async () => {
+  const periods = ['02T03', '02T06', '02T18', '03T06'].map((start) => ({
+    startTime: `2027-01-${start}:00:00-10:00`,
+    isDaytime: start.endsWith('06'),
+    temperature: 68,
+  }));
+  const { forecast } = await weather(({ pathname }) =>
+    pathname.startsWith('/gridpoints') ? [200, { properties: { periods } }] : undefined,
+  );
+  const text = await forecast({ latitude: 21.3, longitude: -157.8, days: 1 });
+  expect(text.match(/\d\d: \w+/g)).toEqual(['02: low', '02: high', '02: low']);
+});
+
+test('a cancelled alert is left out, and one to come says when', async () => {
+  const features = [
+    { properties: { event: 'Tornado Warning', messageType: 'Cancel' } },
+    { properties: { event: 'Flood Watch', messageType: 'Update', onset: '2027-01-04T06:00:00-10:00' } },
+  ];
+  const text = await (await weather(() => [200, { features }])).alerts({ state: 'HI' });
+  expect(text).toMatch(/: 1, .*Flood Watch.*from 2027-01-04/s);
 });
 
 test('a link to another server is not followed', async () => {
@@ -100,6 +138,9 @@ test('"no alerts" is said only when it is known', async () => {
   const { alerts } = await weather(({ search }) => (search === '?area=TX' ? [200, {}] : undefined));
   expect(await alerts({ state: 'CA' })).toContain('No active weather alerts for California');
   await expect(alerts({ state: 'TX' })).rejects.toThrow('no list of alerts');
+  expect(await alerts({ state: 'Washington, D.C.' })).toContain('for District of Columbia');
+  expect(await alerts({ latitude: 33.66, longitude: -95.55 })).toContain('No active weather alerts');
+  await expect(alerts({ latitude: 43.65, longitude: -79.38 })).rejects.toThrow('US only');
   await expect(alerts({ state: '浙江' })).rejects.toThrow('US only');
   await expect(alerts({ latitude: 30, longitude: 120 })).rejects.toThrow('US only');
 });

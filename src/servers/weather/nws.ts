@@ -4,11 +4,22 @@ import { getJson, ServiceError } from './services.js';
 
 type Fields<Name extends string> = Partial<Record<Name, string | null>>;
 type Alert = Fields<
-  'event' | 'headline' | 'severity' | 'areaDesc' | 'description' | 'instruction' | 'ends' | 'expires'
+  | 'event'
+  | 'headline'
+  | 'severity'
+  | 'areaDesc'
+  | 'description'
+  | 'instruction'
+  | 'onset'
+  | 'ends'
+  | 'expires'
+  | 'status'
+  | 'messageType'
 >;
 
 interface Period
   extends Fields<'name' | 'startTime' | 'temperatureUnit' | 'windSpeed' | 'windDirection' | 'shortForecast'> {
+  isDaytime?: boolean | null;
   temperature?: number | null;
   probabilityOfPrecipitation?: { value?: number | null } | null;
 }
@@ -40,40 +51,55 @@ function temperatureText(degrees: number, unit: unknown): string {
   return `${Math.round(fahrenheit)}°F (${Math.round(celsius)}°C)`;
 }
 
+const dateOf = ({ startTime }: Period): string | undefined => startTime?.slice(0, 10);
+
 function periodText(period: Period): string {
-  const { name, startTime, temperature, windSpeed, windDirection } = period;
+  const { name, isDaytime, temperature, windSpeed, windDirection } = period;
+  const extreme = typeof isDaytime === 'boolean' ? (isDaytime ? 'high ' : 'low ') : '';
   const chance = period.probabilityOfPrecipitation?.value;
   const facts = [
     period.shortForecast,
-    typeof temperature === 'number' && temperatureText(temperature, period.temperatureUnit),
+    typeof temperature === 'number' && extreme + temperatureText(temperature, period.temperatureUnit),
     windSpeed && `wind ${windSpeed} ${windDirection ?? ''}`.trim(),
     typeof chance === 'number' && `${chance}% chance of precipitation`,
   ];
-  return `${[name, startTime?.slice(0, 10)].filter(Boolean).join(', ')}: ${facts.filter(Boolean).join(', ')}`;
+  return `${[name, dateOf(period)].filter(Boolean).join(', ')}: ${facts.filter(Boolean).join(', ')}`;
 }
 
-/** Undefined if the service has no forecast for the point. */
-export async function nwsForecast(point: Point, days: number, signal: AbortSignal): Promise<string | undefined> {
+/** Undefined where the service answers 404, which is how it says that a place is not its own. */
+async function getIfCovered<Properties>(path: string, signal: AbortSignal): Promise<Properties | undefined> {
   try {
-    const cell = await getJson<{ properties?: Fields<'forecast'> }>('nws', `/points/${pointText(point)}`, {}, signal);
-    // Only the link's path is followed, so that no answer can send us to another host.
-    const link = URL.parse(cell.properties?.forecast ?? '');
-    if (!link) return undefined;
-    const path = link.pathname.replace(/^.*(?=\/gridpoints\/)/, '');
-    const forecast = await getJson<{ properties?: { periods?: Period[] } }>('nws', path, {}, signal);
-    const periods = forecast.properties?.periods ?? [];
-    return periods.length > 0 ? [...periods.slice(0, days * 2).map(periodText), SOURCE].join('\n') : undefined;
+    return (await getJson<{ properties?: Properties }>('nws', path, {}, signal)).properties;
   } catch (error) {
     if (error instanceof ServiceError && error.status === 404) return undefined;
     throw error;
   }
 }
 
+/** Undefined if the service has no forecast for the point. */
+export async function nwsForecast(point: Point, days: number, signal: AbortSignal): Promise<string | undefined> {
+  const cell = await getIfCovered<Fields<'forecast'>>(`/points/${pointText(point)}`, signal);
+  // Only the link's path is followed, so that no answer can send us to another host.
+  const path = URL.parse(cell?.forecast ?? '')?.pathname.replace(/^.*(?=\/gridpoints\/)/, '');
+  if (!path) return undefined;
+  const periods = (await getIfCovered<{ periods?: Period[] }>(path, signal))?.periods ?? [];
+  // A day has one period left in the evening, and three before dawn.
+  const firstUnwanted = [...new Set(periods.map(dateOf).filter(Boolean))][days];
+  const end = firstUnwanted && periods.findIndex((period) => dateOf(period) === firstUnwanted);
+  return periods.length > 0 ? [...periods.slice(0, end || undefined).map(periodText), SOURCE].join('\n') : undefined;
+}
+
 function alertText(alert: Alert, index: number): string {
   const until = alert.ends ?? alert.expires;
-  const summary = `${alert.event ?? 'Alert'} (severity: ${alert.severity ?? 'Unknown'})${until ? `, until ${until}` : ''}`;
+  const summary = [
+    `${alert.event ?? 'Alert'} (severity: ${alert.severity ?? 'Unknown'})`,
+    alert.onset && `from ${alert.onset}`,
+    until && `until ${until}`,
+  ];
   const details = index < ALERTS_IN_FULL ? [alert.headline, alert.description, alert.instruction] : [];
-  return [summary, alert.areaDesc && `Area: ${alert.areaDesc}`, ...details].filter(Boolean).join('\n');
+  return [summary.filter(Boolean).join(', '), alert.areaDesc && `Area: ${alert.areaDesc}`, ...details]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export async function nwsAlerts(
@@ -81,18 +107,17 @@ export async function nwsAlerts(
   where: string,
   signal: AbortSignal,
 ): Promise<string> {
-  const { features } = await getJson<{ features?: { properties?: Alert & { status?: string } }[] }>(
-    'nws',
-    '/alerts/active',
-    query,
-    signal,
-  );
+  const { features } = await getJson<{ features?: { properties?: Alert }[] }>('nws', '/alerts/active', query, signal);
   // An answer that we cannot read must not pass for "no alerts".
   if (!Array.isArray(features)) throw new ServiceError('The National Weather Service sent no list of alerts.');
   const alerts = features
     .map(({ properties }) => properties ?? {})
-    .filter(({ status }) => (status ?? 'Actual') === 'Actual')
+    .filter(({ status, messageType }) => (status ?? 'Actual') === 'Actual' && messageType !== 'Cancel')
     .sort((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
+  // Nor must silence about a place across the border.
+  if (alerts.length === 0 && 'point' in query && !(await getIfCovered(`/points/${query.point}`, signal))) {
+    throw new Error(`The National Weather Service does not cover ${where}. Alerts cover the US only.`);
+  }
   const heading =
     alerts.length === 0
       ? `No active weather alerts for ${where}.`

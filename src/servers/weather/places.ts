@@ -22,11 +22,13 @@ export interface Place extends Point {
 }
 
 const CHINESE = /\p{Script=Han}/u;
-const CHINESE_ADDRESS = /^(.{2,}?(?:省|自治区|市))(.{2,})$/;
 const CHINESE_SUFFIX = /(?<=..)(省|市|县|区|州)$/;
 /** Alone, these more often mean a city or a country than the state. */
 const NOT_ONLY_STATES = /^(newyork|纽约|washington|华盛顿|georgia|[a-z]{2})$/;
 const COUNTRY_CODES: Record<string, string> = { usa: 'us', america: 'us', unitedstatesofamerica: 'us', uk: 'gb' };
+
+const COUNTRY_NAMES = ['en', 'zh'].map((language) => new Intl.DisplayNames(language, { type: 'region' }));
+const MAX_READINGS = 4;
 
 const labelOf = ({ name, admin1, country }: Match): string =>
   [...new Set([name, admin1, country])].filter(Boolean).join(', ');
@@ -50,10 +52,12 @@ function isInState({ name, admin1, country_code }: Match, { code }: UsState): bo
 }
 
 function isIn(match: Match, region: string): boolean {
-  const plain = (text = ''): string => folded(text).replace(CHINESE_SUFFIX, '');
+  const plain = (text = ''): string => folded(text.replace(/^the /i, '')).replace(CHINESE_SUFFIX, '');
   const state = findState(region);
   const wanted = COUNTRY_CODES[plain(region)] ?? plain(region);
-  const own = [match.admin1, match.admin2, match.country, match.country_code].map(plain);
+  const { admin1, admin2, country, country_code: code = '' } = match;
+  const countries = /^[A-Z]{2}$/.test(code) ? COUNTRY_NAMES.map((names) => names.of(code)) : [];
+  const own = [admin1, admin2, country, code, ...countries].map(plain);
   return own.includes(wanted) || (state !== undefined && isInState(match, state));
 }
 
@@ -65,30 +69,50 @@ async function searchState(state: UsState, signal: AbortSignal): Promise<Match[]
   return (itself.length > 0 ? itself : await within(state.capital)).slice(0, 1);
 }
 
+/** Ways to read text without commas as a town and its regions: "Austin TX", "浙江省杭州市西湖区", "中国北京". */
+function readingsOf(text: string): string[][] {
+  if (!CHINESE.test(text)) {
+    const words = text.split(/\s+/);
+    return words
+      .slice(1)
+      .map((_word, index) => [words.slice(0, -index - 1).join(' '), words.slice(-index - 1).join(' ')]);
+  }
+  const marked = text.split(/\s+|(?<=^中国|..省|..自治区|..市)(?=..)/).reverse();
+  const [last = '', ...outer] = marked;
+  // Most provinces and countries have two or three characters.
+  const cuts = [2, 3].filter((at) => last.length >= at + 2).map((at) => [last.slice(at), last.slice(0, at), ...outer]);
+  return outer.length > 0 ? [marked, ...cuts] : cuts;
+}
+
+/** The matches that lie in every region, and all matches. */
+async function lookUp([name = '', ...regions]: string[], signal: AbortSignal): Promise<[Match[], Match[]]> {
+  const inRegions = (matches: Match[]): Match[] =>
+    matches.filter((match) => regions.every((region) => isIn(match, region)));
+  const state = NOT_ONLY_STATES.test(folded(name)) ? undefined : findState(name);
+  let all = state ? inRegions(await searchState(state, signal)) : [];
+  if (all.length === 0 && (!state || regions.length > 0)) all = await search(name, signal);
+  return [inRegions(all), all];
+}
+
 /** Finds "Paris", "Paris, Texas", "杭州" or "浙江省杭州市". Throws rather than settle for a place in another region. */
 export async function findPlace(text: string, signal: AbortSignal): Promise<Place> {
-  const [name = '', ...regions] = text
+  const [name, ...regions] = text
     .normalize('NFKC')
     .split(',')
     .map((part) => part.trim())
     .filter(Boolean);
   if (!name) throw new Error('The place is blank.');
-  const inRegions = (matches: Match[]): Match[] =>
-    matches.filter((match) => regions.every((region) => isIn(match, region)));
 
-  const state = NOT_ONLY_STATES.test(folded(name)) ? undefined : findState(name);
-  let all = state ? inRegions(await searchState(state, signal)) : [];
-  if (all.length === 0 && (!state || regions.length > 0)) all = await search(name, signal);
-  const [best, ...rest] = inRegions(all);
-  if (best) {
-    const namesakes = rest.filter((match) => folded(match.name) === folded(best.name)).map(labelOf);
-    const others = [...new Set(namesakes)].filter((label) => label !== labelOf(best)).slice(0, 3);
-    return { latitude: best.latitude, longitude: best.longitude, label: labelOf(best), others };
+  let elsewhere = '';
+  for (const reading of [[name], ...readingsOf(name)].slice(0, MAX_READINGS)) {
+    const [[best, ...rest], all] = await lookUp([...reading, ...regions], signal);
+    if (best) {
+      const namesakes = rest.filter((match) => folded(match.name) === folded(best.name)).map(labelOf);
+      const others = [...new Set(namesakes)].filter((label) => label !== labelOf(best)).slice(0, 3);
+      return { latitude: best.latitude, longitude: best.longitude, label: labelOf(best), others };
+    }
+    if (all.length > 0) elsewhere ||= ` Elsewhere there are: ${all.slice(0, 5).map(labelOf).join('; ')}.`;
   }
-
-  const [, region, inner] = CHINESE_ADDRESS.exec(name) ?? [];
-  if (inner) return findPlace([inner, region, ...regions].join(', '), signal);
-  const elsewhere = all.length > 0 ? ` Elsewhere there are: ${all.slice(0, 5).map(labelOf).join('; ')}.` : '';
   throw new Error(
     `No place "${text}" was found.${elsewhere} Try its English name, a larger town nearby, or coordinates.`,
   );

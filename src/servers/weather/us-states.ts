@@ -4,7 +4,7 @@ export interface UsState {
   capital: string;
 }
 
-const STATES: [code: string, name: string, capital: string, ...chinese: string[]][] = [
+const STATES: [code: string, name: string, capital: string, ...aliases: string[]][] = [
   ['AL', 'Alabama', 'Montgomery', '阿拉巴马'],
   ['AK', 'Alaska', 'Juneau', '阿拉斯加'],
   ['AZ', 'Arizona', 'Phoenix', '亚利桑那'],
@@ -55,7 +55,7 @@ const STATES: [code: string, name: string, capital: string, ...chinese: string[]
   ['WV', 'West Virginia', 'Charleston', '西弗吉尼亚'],
   ['WI', 'Wisconsin', 'Madison', '威斯康星'],
   ['WY', 'Wyoming', 'Cheyenne', '怀俄明'],
-  ['DC', 'District of Columbia', 'Washington', '哥伦比亚特区'],
+  ['DC', 'District of Columbia', 'Washington', '哥伦比亚特区', '华盛顿特区', 'Washington DC'],
   ['PR', 'Puerto Rico', 'San Juan', '波多黎各'],
   ['VI', 'Virgin Islands', 'Charlotte Amalie', '美属维尔京群岛'],
   ['GU', 'Guam', 'Hagåtña', '关岛'],
@@ -73,8 +73,8 @@ export const folded = (text: string): string =>
 /** A state or territory by its code, or its English or Chinese name. */
 export function findState(text: string): UsState | undefined {
   const wanted = folded(text).replace(/^美国/, '');
-  const row = STATES.find(([code, name, , ...chinese]) =>
-    [code, name, `${name} state`, ...chinese].some((spelling) =>
+  const row = STATES.find(([code, name, , ...aliases]) =>
+    [code, name, `${name} state`, ...aliases].some((spelling) =>
       [wanted, wanted.replace(/州$/, '')].includes(folded(spelling)),
     ),
   );
