@@ -7,7 +7,7 @@ import type { CompiledSchema, Infer, Outcome, Schema, SchemaOptions, Shape } fro
 
 let jsonSchemaModule: typeof import('./json-schema.js') | undefined;
 
-function isStandardSchema(value: unknown): value is StandardSchemaV1 {
+export function isStandardSchema(value: unknown): value is StandardSchemaV1 {
   return typeof (value as Partial<StandardSchemaV1> | undefined)?.['~standard']?.validate === 'function';
 }
 
@@ -39,11 +39,8 @@ export function compileSchema(schema: Schema, options: SchemaOptions = {}): Comp
   ) {
     throw new TypeError('Expected a Standard Schema (zod 3.24 or later), an object of them, or a JSON Schema object.');
   }
-  if (
-    Object.values(isObject(schema.properties) && !isStandardSchema(schema.properties) ? schema.properties : {}).some(
-      isStandardSchema,
-    )
-  ) {
+  const { properties } = schema;
+  if (isObject(properties) && !isStandardSchema(properties) && Object.values(properties).some(isStandardSchema)) {
     throw new TypeError('A JSON Schema cannot hold zod schemas. Pass the object of fields alone.');
   }
   if (Object.keys(schema).length === 0) return { jsonSchema: {}, validate: (value) => ({ value }) };

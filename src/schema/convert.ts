@@ -8,7 +8,7 @@ import type { Shape } from './types.js';
 type Direction = 'input' | 'output';
 
 interface ZodSchema {
-  _zod?: { def: { type: string }; optin?: string; optout?: string };
+  _zod?: { def: { type: string; coerce?: boolean }; optin?: string; optout?: string };
   description?: string;
 }
 
@@ -16,8 +16,19 @@ interface ZodSchema {
 const load = (name: string) => createRequire(import.meta.url)(name);
 
 const zodOptions = {
-  unrepresentable: ({ zodSchema }: { zodSchema: ZodSchema }): JsonSchema | 'throw' =>
-    zodSchema._zod?.def.type === 'bigint' ? { type: 'integer' } : 'throw',
+  /** What JSON has no type for, but can still be sent as. */
+  unrepresentable({ zodSchema }: { zodSchema: ZodSchema }): JsonSchema | 'throw' {
+    const def = zodSchema._zod?.def;
+    if (def?.type === 'date' && def.coerce) return { type: 'string', format: 'date-time' };
+    return def?.type === 'bigint' ? { type: 'integer' } : 'throw';
+  },
+};
+
+const valibotOptions = {
+  overrideSchema: ({ valibotSchema, jsonSchema }: { valibotSchema: { type: string }; jsonSchema: JsonSchema }) =>
+    valibotSchema.type === 'bigint' ? { ...jsonSchema, type: 'integer' } : undefined,
+  /** A step such as `check` or `trim` cannot be listed, but it still runs. */
+  overrideAction: ({ jsonSchema }: { jsonSchema: JsonSchema }) => jsonSchema,
 };
 
 /** Another copy of zod keeps its descriptions where ours does not look. */
@@ -28,11 +39,11 @@ function copyDescription({ zodSchema, jsonSchema }: { zodSchema: ZodSchema; json
 const isZod3 = (schema: StandardSchemaV1): boolean => schema['~standard'].vendor === 'zod' && !('_zod' in schema);
 
 /** Zod releases that predate the handler would take it for "allow anything", so it is passed only when needed. */
-function withBigints(work: (options?: typeof zodOptions) => JsonSchema): JsonSchema {
+function withZodOptions(work: (options?: typeof zodOptions) => JsonSchema): JsonSchema {
   try {
     return work();
   } catch (error) {
-    if (!String(error).includes('BigInt')) throw error;
+    if (!/BigInt|Date/.test(String(error))) throw error;
     return work(zodOptions);
   }
 }
@@ -40,17 +51,22 @@ function withBigints(work: (options?: typeof zodOptions) => JsonSchema): JsonSch
 function convert(schema: StandardSchemaV1, io: Direction): JsonSchema {
   const standard: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props> = schema['~standard'];
   const { jsonSchema } = standard;
-  if (jsonSchema) return withBigints((libraryOptions) => jsonSchema[io]({ target: 'draft-2020-12', libraryOptions }));
+  if (jsonSchema)
+    return withZodOptions((libraryOptions) => jsonSchema[io]({ target: 'draft-2020-12', libraryOptions }));
   if (isZod3(schema))
     return load('zod-to-json-schema').zodToJsonSchema(schema, { strictUnions: true, pipeStrategy: io });
   if (standard.vendor === 'zod') {
-    return withBigints((options) =>
+    return withZodOptions((options) =>
       load('zod/v4/core').toJSONSchema(schema, { ...options, io, override: copyDescription }),
     );
   }
+  if (standard.vendor === 'valibot') {
+    const options = { ...valibotOptions, target: 'draft-2020-12', typeMode: io };
+    return load('@valibot/to-json-schema').toJsonSchema(schema, options);
+  }
   throw new TypeError(
-    `This ${standard.vendor} schema cannot describe itself as JSON Schema. ` +
-      'Wrap it in its library\'s Standard JSON Schema adapter, such as toStandardJsonSchema() of "@valibot/to-json-schema".',
+    `This ${standard.vendor} schema cannot describe itself as JSON Schema, which clients need. ` +
+      "Upgrade the library, or wrap the schema in the library's Standard JSON Schema adapter.",
   );
 }
 

@@ -1,3 +1,4 @@
-export { compileSchema } from './compile.js';
+export { compileSchema, isStandardSchema } from './compile.js';
+export { toJson } from './returned.js';
 export { isToolResult, toToolResult } from './tool-result.js';
-export type { CompiledSchema, Infer, InferArguments, Outcome, Schema, SchemaOptions } from './types.js';
+export type { CompiledSchema, Infer, InferArguments, Outcome, Schema, SchemaOptions, Shape } from './types.js';

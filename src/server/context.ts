@@ -12,7 +12,7 @@ import type {
 } from '../protocol/types.js';
 import { ServedCall } from '../rpc/dispatcher.js';
 import type { Identity } from '../rpc/service.js';
-import type { InferArguments, Schema } from '../schema/index.js';
+import { type InferArguments, type Schema, toJson } from '../schema/index.js';
 import type { Call } from './call.js';
 import { capabilitiesOf } from './requests.js';
 import { SdkContext } from './sdk-context.js';
@@ -105,8 +105,8 @@ export class Context extends SdkContext {
   get log(): (level: LoggingLevel, data: unknown, logger?: string) => void {
     return (level, data, logger) => {
       const least = LOG_LEVELS.indexOf(this._meta[META_LOG_LEVEL] as LoggingLevel);
-      if (least >= 0 && LOG_LEVELS.indexOf(level) >= least)
-        this.notify('notifications/message', { level, data, logger });
+      if (least < 0 || LOG_LEVELS.indexOf(level) < least) return;
+      this.notify('notifications/message', { level, data: toJson(data ?? null).data, logger });
     };
   }
 

@@ -1,7 +1,14 @@
 // What the definitions of tools, resources and prompts have in common.
+import { isObject } from '../platform/json.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Icon, Meta } from '../protocol/types.js';
-import type { InferArguments, Schema } from '../schema/index.js';
+import {
+  type CompiledSchema,
+  compileSchema,
+  type InferArguments,
+  type Schema,
+  type SchemaOptions,
+} from '../schema/index.js';
 import type { Call } from './call.js';
 import { Context } from './context.js';
 import type { ScopeChallenge } from './sdk-context.js';
@@ -21,6 +28,42 @@ export type HandlerFor<S extends Schema | undefined, Returned> = [S] extends [un
 
 export type AnyHandler = (...args: never[]) => unknown;
 export type Invoke = (call: Call, first?: unknown, second?: unknown) => unknown;
+
+/** What other libraries call the schema of the arguments. */
+const SCHEMA_NAMES = [
+  'inputSchema',
+  'argsSchema',
+  'input_schema',
+  'parameters',
+  'arguments',
+  'args',
+  'schema',
+  'input',
+];
+const OBJECT_KEYWORD = /^(type|\$ref|allOf|anyOf|oneOf|if|not)$|properties$|^property/i;
+
+/** Refuses the slips that would leave a handler with no arguments listed, and none checked. */
+export function compileArguments<Name extends 'inputSchema' | 'argsSchema'>(
+  config: { [Key in Name]?: Schema },
+  name: Name,
+  { validationTimeout }: SchemaOptions,
+): CompiledSchema | undefined {
+  const schema: Schema | undefined = config[name];
+  if (!schema) {
+    const misnamed = SCHEMA_NAMES.find((other) => other !== name && other in config);
+    if (misnamed) throw new TypeError(`The schema of its arguments must be called ${name}, not ${misnamed}.`);
+    return undefined;
+  }
+  const compiled = compileSchema(schema, { validationTimeout });
+  const { type } = compiled.jsonSchema;
+  const keys = Object.keys(compiled.jsonSchema);
+  const isBare = compiled.jsonSchema === schema && keys.length > 0 && !keys.some((key) => OBJECT_KEYWORD.test(key));
+  if (isBare || isObject(type)) {
+    throw new TypeError(`Its ${name} must be whole: { type: 'object', properties: { … } }.`);
+  }
+  if (type !== undefined && type !== 'object') throw new TypeError(`Its ${name} must describe an object, not ${type}.`);
+  return compiled;
+}
 
 /** Calls the handler with the first `argumentCount` arguments and then the context, if its scopes allow it. */
 export function invoker(definition: CommonConfig & { callback: AnyHandler }, argumentCount: 0 | 1 | 2): Invoke {

@@ -14,11 +14,12 @@ import type {
   ResourceTemplateHandler,
   ResourceUpdates,
 } from './resources.js';
+import { SdkShorthands } from './sdk-shorthands.js';
 import type { ToolConfig, ToolHandler, ToolUpdates } from './tools.js';
 import { createHttpHandler, type HttpHandler, type ServeOptions, type Serving, serve } from './transport/index.js';
 
 /** Tools, resources and prompts, registered once and served to any number of callers. */
-export class McpServer implements Service {
+export class McpServer extends SdkShorthands implements Service {
   readonly shared: SharedState;
   readonly #options: McpServerOptions;
   readonly #methods: Methods;
@@ -28,6 +29,7 @@ export class McpServer implements Service {
   #http: HttpHandler | undefined;
 
   constructor(info: Implementation, options: McpServerOptions = {}) {
+    super();
     if (typeof info?.name !== 'string' || typeof info.version !== 'string') {
       throw new TypeError(
         'A server needs a name and a version, as in new McpServer({ name: "sums", version: "1.0.0" }).',

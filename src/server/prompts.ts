@@ -1,9 +1,16 @@
-import type { JsonObject } from '../platform/json.js';
+import { type JsonObject, parseJson } from '../platform/json.js';
 import type { GetPromptResult, Prompt, PromptMessage, Result } from '../protocol/types.js';
-import { type CompiledSchema, compileSchema, type Schema, type SchemaOptions } from '../schema/index.js';
+import type { CompiledSchema, Schema, SchemaOptions } from '../schema/index.js';
 import { andThen, type Call, isInputRequired, type Outcome } from './call.js';
 import { argumentCompleter, type Completer } from './completion.js';
-import { type AnyHandler, type CommonConfig, type HandlerFor, type Invoke, invoker } from './handlers.js';
+import {
+  type AnyHandler,
+  type CommonConfig,
+  compileArguments,
+  type HandlerFor,
+  type Invoke,
+  invoker,
+} from './handlers.js';
 import { defined } from './registry.js';
 import { invalidParams, objectParam } from './requests.js';
 
@@ -28,7 +35,7 @@ export interface PromptEntry {
 
 export function buildPrompt(definition: PromptDefinition, { validationTimeout }: SchemaOptions): PromptEntry {
   const { name, title, description, argsSchema, icons, _meta } = definition;
-  const args = argsSchema && compileSchema(argsSchema, { validationTimeout });
+  const args = compileArguments(definition, 'argsSchema', { validationTimeout });
   const { properties = {}, required = [] } = (args?.jsonSchema ?? {}) as {
     properties?: Record<string, { description?: string }>;
     required?: string[];
@@ -57,9 +64,25 @@ function toPromptResult(returned: unknown, name: string): Result {
   return { ...result, resultType: 'complete' };
 }
 
+/** A prompt's arguments travel as text, and forms send a field that was left empty as "". */
+function fromText(given: JsonObject, { properties = {} }: JsonObject): JsonObject {
+  const entries = Object.entries(given).flatMap(([name, text]) => {
+    const { type, enum: choices } = (properties as Record<string, JsonObject>)[name] ?? {};
+    const isTyped = typeof type === 'string' && type !== 'string';
+    if (text === '' && (isTyped || (Array.isArray(choices) && !choices.includes('')))) return [];
+    try {
+      return [[name, isTyped && typeof text === 'string' ? parseJson(text) : text]];
+    } catch {
+      // The schema says what it expected.
+      return [[name, text]];
+    }
+  });
+  return Object.fromEntries(entries);
+}
+
 export function getPrompt({ listed: { name }, args, invoke }: PromptEntry, call: Call): Outcome {
   const value = objectParam(call.request.params, 'arguments');
-  return andThen(args ? args.validate(value) : { value }, (checked) => {
+  return andThen(args ? args.validate(fromText(value, args.jsonSchema)) : { value }, (checked) => {
     if ('problem' in checked) throw invalidParams(`Invalid arguments for the prompt ${name}: ${checked.problem}`);
     return andThen(invoke(call, checked.value), (returned) => toPromptResult(returned, name));
   });

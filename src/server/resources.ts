@@ -1,6 +1,7 @@
-import { isObject, stringifyJson } from '../platform/json.js';
+import { isObject } from '../platform/json.js';
 import type { Annotations, Resource, ResourceTemplateInfo, Result } from '../protocol/types.js';
 import { decodeEscapes, UriTemplate, type Variables } from '../protocol/uri-template.js';
+import { toJson } from '../schema/index.js';
 import { andThen, type Call, isInputRequired, type Outcome } from './call.js';
 import type { Completer } from './completion.js';
 import { Context } from './context.js';
@@ -97,6 +98,8 @@ const notFound = (uri: string): Error => invalidParams(`There is no resource ${q
 
 function toReadResult(returned: unknown, uri: string, mimeType: string | undefined): Result {
   if (returned == null) throw notFound(uri);
+  if (returned instanceof Error) throw returned;
+  if (returned instanceof ArrayBuffer) return toReadResult(new Uint8Array(returned), uri, mimeType);
   if (isObject(returned) && Array.isArray(returned.contents)) {
     const { contents } = returned;
     if (contents.length === 0 && Object.keys(returned).length === 1) throw notFound(uri);
@@ -107,7 +110,7 @@ function toReadResult(returned: unknown, uri: string, mimeType: string | undefin
     return { contents: [{ uri, mimeType: mimeType ?? 'application/octet-stream', blob }] };
   }
   const [text, usualType] =
-    typeof returned === 'object' ? [stringifyJson(returned), 'application/json'] : [String(returned), 'text/plain'];
+    typeof returned === 'object' ? [toJson(returned).text, 'application/json'] : [String(returned), 'text/plain'];
   return { contents: [{ uri, mimeType: mimeType ?? usualType, text }] };
 }
 
@@ -174,11 +177,8 @@ export class Resources {
         const variables = entry.template.uriTemplate.match(spelling);
         if (!variables) continue;
         // Handlers join variables to folders, and decoding would let `..%2F` through.
-        if (
-          Object.values(variables)
-            .flat()
-            .some((value) => PARENT_SEGMENT.test(value))
-        ) {
+        const values = Object.values(variables).flat();
+        if (values.some((value) => PARENT_SEGMENT.test(value))) {
           throw invalidParams('A resource URI cannot hold ".." as a path segment.', { uri });
         }
         return { entry, variables };

@@ -1,4 +1,4 @@
-import { messageOf } from '../platform/errors.js';
+import { inspect } from 'node:util';
 import { McpError } from '../protocol/errors.js';
 import { headerMarks } from '../protocol/mirrored-headers.js';
 import type { CallToolResult, JsonSchema, Result, Tool, ToolAnnotations } from '../protocol/types.js';
@@ -12,7 +12,14 @@ import {
   type Outcome as Validation,
 } from '../schema/index.js';
 import { andThen, type Call, isInputRequired, isPending, type Outcome } from './call.js';
-import { type AnyHandler, type CommonConfig, type HandlerFor, type Invoke, invoker } from './handlers.js';
+import {
+  type AnyHandler,
+  type CommonConfig,
+  compileArguments,
+  type HandlerFor,
+  type Invoke,
+  invoker,
+} from './handlers.js';
 import { defined } from './registry.js';
 import { objectParam } from './requests.js';
 
@@ -35,17 +42,14 @@ export interface ToolEntry {
 }
 
 function asArguments(schema: JsonSchema = {}): Tool['inputSchema'] {
-  if (schema.type !== undefined && schema.type !== 'object') {
-    throw new TypeError(`Its inputSchema must describe an object, not ${schema.type}.`);
-  }
   const { problem } = headerMarks(schema);
   if (problem) throw new TypeError(`HTTP clients would hide it, since ${problem}.`);
   return Object.keys(schema).length === 0 ? { type: 'object', properties: {} } : { type: 'object', ...schema };
 }
 
 export function buildTool(definition: ToolDefinition, { validationTimeout }: SchemaOptions): ToolEntry {
-  const { name, title, description, inputSchema, outputSchema, annotations, icons, _meta } = definition;
-  const input = inputSchema && compileSchema(inputSchema, { validationTimeout });
+  const { name, title, description, outputSchema, annotations, icons, _meta } = definition;
+  const input = compileArguments(definition, 'inputSchema', { validationTimeout });
   const output = outputSchema && compileSchema(outputSchema, { validationTimeout, io: 'output' });
   const schemas = { inputSchema: asArguments(input?.jsonSchema), outputSchema: output?.jsonSchema };
   const listed = defined({ name, title, description, ...schemas, annotations, icons, _meta });
@@ -57,23 +61,53 @@ const toolError = (text: string): Result => ({
   content: [{ type: 'text', text }],
   isError: true,
 });
-const complete = (result: CallToolResult): Result => ({ resultType: 'complete', ...result });
+
+/** Libraries throw plain objects too, and a refused connection is an `AggregateError` with no message. */
+function describeThrown(thrown: unknown): string {
+  if (typeof thrown !== 'object' || thrown === null) return String(thrown || 'The tool failed and gave no reason.');
+  const { message } = thrown as { message?: unknown };
+  if (typeof message === 'string' && message) return message;
+  if (thrown instanceof AggregateError) return thrown.errors.map(describeThrown).join('; ');
+  return thrown instanceof Error ? `${thrown.name}, with no message` : inspect(thrown, { depth: 0 });
+}
+
+/** Clients refuse a whole result for one such block, with a message that names neither the tool nor the cause. */
+function checkBlocks({ content }: CallToolResult): void {
+  for (const block of content) {
+    if (block.type === 'text' && typeof block.text !== 'string') {
+      throw new TypeError(`The handler returned a text block whose text is ${typeof block.text}, not a string.`);
+    }
+    if ((block.type === 'image' || block.type === 'audio') && (typeof block.data !== 'string' || !block.mimeType)) {
+      throw new TypeError(`The handler returned an ${block.type} block without base64 data and a mimeType.`);
+    }
+  }
+}
 
 /** An `McpError` of the handler's own refuses the request. Any other error, another server's too, is the tool's. */
 function failure(error: unknown): Result {
   if (error instanceof McpError && error.server === undefined) throw error;
-  return toolError(messageOf(error));
+  return toolError(describeThrown(error));
+}
+
+function complete(result: CallToolResult): Result {
+  checkBlocks(result);
+  return { resultType: 'complete', ...result };
 }
 
 function checkOutput(tool: ToolEntry, output: CompiledSchema, returned: unknown): Outcome {
-  const full = isToolResult(returned) ? returned : undefined;
-  if (full?.isError) return complete(toToolResult(full));
-  return andThen(output.validate(full ? full.structuredContent : returned), (checked) => {
+  const { isError, content, structuredContent } = (returned ?? {}) as Partial<CallToolResult>;
+  if (isError === true || returned instanceof Error) return complete(toToolResult(returned));
+  // With nothing in it, `{ content: [] }` can only be data.
+  const full = isToolResult(returned) && (content?.length || structuredContent !== undefined) ? returned : undefined;
+  if (full && structuredContent === undefined) {
+    return toolError(`${tool.listed.name} has an outputSchema, but its result has no structuredContent.`);
+  }
+  return andThen(output.validate(full ? structuredContent : returned), (checked) => {
     if ('problem' in checked) {
       return toolError(`The result of ${tool.listed.name} does not fit its outputSchema: ${checked.problem}`);
     }
-    const content = typeof returned === 'string' ? toToolResult(returned).content : [];
-    return complete(toToolResult({ content, ...full, structuredContent: checked.value }));
+    const blocks = typeof returned === 'string' ? toToolResult(returned).content : [];
+    return complete(toToolResult({ content: blocks, ...full, structuredContent: checked.value }));
   });
 }
 

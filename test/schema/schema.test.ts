@@ -16,7 +16,9 @@ const kinds = {
   'zod 3': z3.object({ name: z3.string().describe('Who'), age: z3.number().optional() }),
   'a zod 3 shape': { name: z3.string().describe('Who'), age: z3.number().optional() },
   'zod mini': mini.object({ name: mini.string().check(mini.describe('Who')), age: mini.optional(mini.number()) }),
-  valibot: toStandardJsonSchema(
+  valibot: v.object({ name: v.pipe(v.string(), v.trim(), v.description('Who')), age: v.optional(v.number()) }),
+  'a valibot shape': { name: v.pipe(v.string(), v.description('Who')), age: v.optional(v.number()) },
+  'wrapped valibot': toStandardJsonSchema(
     v.object({ name: v.pipe(v.string(), v.description('Who')), age: v.optional(v.number()) }),
   ),
   'JSON Schema': {
@@ -35,7 +37,8 @@ test.each(Object.entries(kinds))('%s describes and checks an object', async (_ki
 
 test.each([
   [z.object({ when: z.date() }), /Date/],
-  [v.object({ a: v.string() }), /toStandardJsonSchema/],
+  [v.object({ when: v.date() }), /date/],
+  [{ '~standard': { version: 1, vendor: 'other', validate: (value) => ({ value }) } }, /other schema cannot describe/],
   [{ a: z.string(), b: 'string' }, /"b" is not a schema/],
   [{ a: z.string }, /Expected a Standard Schema/],
   [{ type: 'object', properties: { a: z.string() } }, /cannot hold zod/],
@@ -152,12 +155,47 @@ test('a problem stays short however much is wrong', async () => {
   expect(problem.length).toBeLessThan(1000);
 });
 
+test('what valibot cannot list is still checked', async () => {
+  const even = v.pipe(
+    v.string(),
+    v.transform(Number),
+    v.check((n) => n % 2 === 0, 'must be even'),
+  );
+  const schema = v.object({ n: even, id: v.bigint() });
+  expect(compileSchema(schema).jsonSchema.properties).toEqual({ n: { type: 'string' }, id: { type: 'integer' } });
+  expect(await check(schema, { n: '4', id: 1 })).toMatchObject({ value: { n: 4, id: 1n } });
+  expect(await check(schema, { n: '3', id: BIG })).toEqual({ problem: 'n: must be even' });
+});
+
+test('an asynchronous valibot schema is described and checked', async () => {
+  const schema = v.objectAsync({
+    name: v.pipeAsync(
+      v.string(),
+      v.checkAsync(async (name) => name !== 'x', 'taken'),
+    ),
+  });
+  expect(compileSchema(schema).jsonSchema.properties).toEqual({ name: { type: 'string' } });
+  expect(await check(schema, { name: 'x' })).toEqual({ problem: 'name: taken' });
+});
+
+test('a coerced date is listed as text', async () => {
+  const shape = { at: z.coerce.date() };
+  expect(compileSchema(shape).jsonSchema.properties).toEqual({ at: { type: 'string', format: 'date-time' } });
+  expect(await check(shape, { at: '1970-01-01T00:00:00Z' })).toEqual({ value: { at: new Date(0) } });
+});
+
 const text = (text) => [{ type: 'text', text }];
 test.each([
   ['hi', { content: text('hi') }],
   [0, { content: text('0') }],
   [BIG, { content: text('9007199254740993') }],
   [undefined, { content: [] }],
+  [new Date(0), { content: text('1970-01-01T00:00:00.000Z') }],
+  [new Set([BIG]), { content: text('[9007199254740993]') }],
+  [new Map([['a', new Set([1])]]), { content: text('{"a":[1]}'), structuredContent: { a: [1] } }],
+  [[new RangeError('no'), {}], { content: text('[{"name":"RangeError","message":"no"},{}]') }],
+  [new Error('no'), { content: text('no'), isError: true }],
+  [{ isError: true }, { content: text('{"isError":true}'), isError: true }],
   [[1], { content: text('[1]') }],
   [{ id: BIG }, { content: text('{"id":9007199254740993}'), structuredContent: { id: BIG } }],
   [{ content: ['a'] }, { content: text('{"content":["a"]}'), structuredContent: { content: ['a'] } }],

@@ -30,6 +30,7 @@ async function observe(version, library) {
     progress,
     hidden: await call('hidden'),
     ask: await call('ask'),
+    shorthands: version === 1 && [await call('double', { n: 2 }), await call('empty'), await call('flagged')],
     resources: (await client.listResources()).resources,
     templates: (await client.listResourceTemplates()).resourceTemplates,
     terms: (await client.readResource({ uri: 'shop://terms' })).contents,

@@ -57,6 +57,52 @@ test('a frozen result, a thenable and a cyclic object all get an answer', async 
   expect(await call(server, 'cyclic')).toMatchObject({ isError: true });
 });
 
+test.each([
+  [{ code: 5, message: 'from a library' }, 'from a library'],
+  [{ status: 404, request: { token: 'hush' } }, '{ status: 404, request: [Object] }'],
+  [new AggregateError([new Error('v6 refused'), new Error('v4 refused')]), 'v6 refused; v4 refused'],
+  [new RangeError(), 'RangeError, with no message'],
+  [undefined, 'The tool failed and gave no reason.'],
+])('whatever is thrown is put into words (%#)', async (thrown, text) => {
+  const server = newServer();
+  server.registerTool('fail', {}, () => Promise.reject(thrown));
+  expect(await call(server, 'fail')).toMatchObject({ isError: true, content: [{ text }] });
+});
+
+test.each([
+  [{ rows: Promise.resolve([]) }, 'await it'],
+  [new Response('body'), '.text()'],
+  [Buffer.from('file'), 'bytes'],
+  [() => 'source', 'a function'],
+  [{ content: [{ type: 'text', text: undefined }] }, 'text is undefined'],
+  [{ content: [{ type: 'image', data: Buffer.from('png'), mimeType: 'image/png' }] }, 'base64'],
+])('a result that cannot be sent says why (%#)', async (returned, reason) => {
+  const server = newServer();
+  server.registerTool('odd', {}, () => returned);
+  expect(await call(server, 'odd')).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining(reason) }],
+  });
+});
+
+test('with an outputSchema, a field called content is data, and text alone is an error', async () => {
+  const server = newServer();
+  const outputSchema = { content: z.array(z.string()) };
+  server.registerTool('empty', { outputSchema }, () => ({ content: [] }));
+  server.registerTool('text', { outputSchema }, () => ({ content: [{ type: 'text', text: 'hi' }] }));
+  expect((await call(server, 'empty')).structuredContent).toEqual({ content: [] });
+  expect(textOf(await call(server, 'text'))).toContain('no structuredContent');
+});
+
+test("a prompt's arguments are read from text as their schema says", async () => {
+  const server = newServer();
+  const argsSchema = { id: z.string(), n: z.int(), brief: z.boolean(), tone: z.enum(['dry']).optional() };
+  server.registerPrompt('p', { argsSchema }, (args) => JSON.stringify(args));
+  const get = (n) => send(server, 'prompts/get', { name: 'p', arguments: { id: '7', n, brief: 'false', tone: '' } });
+  expect((await get('5')).messages[0].content.text).toBe('{"id":"7","n":5,"brief":false}');
+  await expect(get('five')).rejects.toThrow('n: Invalid input: expected number');
+});
+
 test('output is checked and stripped, but an error is left alone', async () => {
   const server = newServer();
   server.registerTool('echo', { inputSchema: { it: z.any() }, outputSchema: { n: z.number() } }, ({ it }) => it);
@@ -70,6 +116,9 @@ test('output is checked and stripped, but an error is left alone', async () => {
 
 test.each([
   [{ inputSchema: { at: z.date() } }, /tool "t": Date/],
+  [{ inputSchema: { a: { type: 'number' } } }, /must be whole/],
+  [{ inputSchema: { type: { type: 'string' } } }, /must be whole/],
+  [{ parameters: z.object({}) }, /called inputSchema, not parameters/],
   [{ inputSchema: z.string() }, /must describe an object/],
   [{ inputSchema: { n: z.number().meta({ 'x-mcp-header': 'N' }) } }, /x-mcp-header/],
 ])('a bad definition fails at registration (%#)', (config, message) => {
