@@ -2,14 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { clip } from '../hub/text-size.js';
 import { unlessAborted } from '../platform/abort.js';
 import { messageOf } from '../platform/errors.js';
-import { readTextIfPresent, writeAtomically } from '../platform/files.js';
-import { homePath } from '../platform/home.js';
 import { isObject, parseJson, stringifyJson } from '../platform/json.js';
+import { approvalPath, readApproval, writeApproval } from './approval-files.js';
 import type { AgentCall } from './events.js';
 import type { AgentOptions } from './options.js';
 import type { Permission } from './tool.js';
 
-const VERSION = 1;
 const SHOWN_CHARS = 600;
 const REFUSED = 'The user did not allow this call, so it was not run. Do not try it again unless they ask.';
 const NOBODY_TO_ASK =
@@ -37,22 +35,6 @@ function changesBetween(before: unknown, after: unknown, path: string[] = []): s
   return [`${path.join('.')}: ${after === undefined ? 'removed' : showChange(before, after)}`];
 }
 
-/** A file for each server and tool, so that processes never write over each other's approvals. */
-async function pathFor(key: string): Promise<string> {
-  const { createHash } = await import('node:crypto');
-  return homePath('data', 'approvals', `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`);
-}
-
-/** The definition that was approved. A file that cannot be read approves nothing. */
-function readApproved(path: string): unknown {
-  try {
-    const stored = parseJson(readTextIfPresent(path) ?? 'null');
-    return isObject(stored) && stored.version === VERSION && isObject(stored.tool) ? stored.tool : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Asks for approvals one at a time, and remembers each "always". */
 export class Approvals {
   readonly #approve: AgentOptions['approve'];
@@ -76,10 +58,10 @@ export class Approvals {
     const approve = this.#approve;
     if (approve === 'all') return undefined;
     const key = stringifyJson([server?.name, server?.fingerprint, definition.name]);
-    const path = server && this.#stores ? await pathFor(key) : undefined;
+    const path = server && this.#stores ? await approvalPath(key) : undefined;
     const tool = parseJson(stringifyJson(definition), Number.POSITIVE_INFINITY);
     const sinceApproval = (): string[] | undefined => {
-      const approved = this.#remembered.get(key) ?? (path && readApproved(path));
+      const approved = this.#remembered.get(key) ?? (path && readApproval(path)?.tool);
       return approved ? changesBetween(approved, tool) : undefined;
     };
 
@@ -100,8 +82,8 @@ export class Approvals {
       if (answer !== 'always') return answer === 'once' || answer === true ? undefined : REFUSED;
       this.#remembered.set(key, tool);
       try {
-        if (!path) return undefined;
-        await writeAtomically(path, stringifyJson({ version: VERSION, server: server?.name, tool }, 2));
+        if (!path || !server) return undefined;
+        await writeApproval(path, server.name, tool);
         this.#remembered.delete(key);
       } catch (error) {
         warn(`The approval of ${call.name} could not be saved, and holds for this run only: ${messageOf(error)}`);

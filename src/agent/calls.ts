@@ -155,6 +155,7 @@ export class Calls {
 
     signal.throwIfAborted();
     job.started = performance.now();
+    this.#emit({ type: 'running', call: job.call });
     const progress = (update: Progress): void => {
       if (!job.finished) this.#emit({ type: 'progress', call: job.call, progress: update });
     };
@@ -185,7 +186,7 @@ export class Calls {
     const duration = started === undefined ? 0 : performance.now() - started;
     const fits = ('tool' in target && target.tool.pages) || whole.length <= charsThatFit(whole, this.#room);
     let text = fits ? whole : page(whole, 0, this.#room, { tool: toolset.pagingName, callId: made.id });
-    const note = repeats.record(made, whole, images, outcome === 'ok' ? duration : 0);
+    const note = repeats.record(made, whole, images, outcome === 'ok' ? duration : undefined);
     if (note) text += `\n${note}`;
 
     job.finished = true;

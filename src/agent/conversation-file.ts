@@ -5,6 +5,7 @@ import { makePrivateFolder } from '../platform/files.js';
 import { homePath } from '../platform/home.js';
 import { isObject, type JsonObject, parseJson, stringifyJson } from '../platform/json.js';
 import type { Entry } from './history.js';
+import { isMessage } from './messages.js';
 
 const VERSION = 1;
 const EXTENSION = '.jsonl';
@@ -59,20 +60,9 @@ export function readInfo(id: string): ConversationInfo | undefined {
   }
 }
 
-const isPart = (part: unknown): boolean =>
-  isObject(part) && typeof (part.type === 'text' ? part.text : part.type === 'image' && part.data) === 'string';
-
-const isCall = (call: unknown): boolean =>
-  isObject(call) && typeof call.id === 'string' && typeof call.name === 'string' && isObject(call.arguments);
-
-const isListOf = (list: unknown, isItem: (item: unknown) => boolean): boolean =>
-  Array.isArray(list) && list.every(isItem);
-
 function isEntry({ message, summary }: JsonObject): boolean {
   if (isObject(summary)) return typeof summary.text === 'string' && Number.isInteger(summary.covers);
-  if (!isObject(message)) return false;
-  if (message.role === 'assistant') return typeof message.text === 'string' && isListOf(message.toolCalls, isCall);
-  return (message.role === 'user' || message.role === 'tool') && isListOf(message.content, isPart);
+  return isMessage(message);
 }
 
 /**

@@ -41,6 +41,8 @@ export type AgentEvent<Output = unknown> =
   /** The model has finished this round. With `calls` above 0, its text was not the answer. */
   | { type: 'response'; calls: number; usage?: Usage }
   | { type: 'call'; call: AgentCall }
+  /** The tool itself begins: its server is up and the call is allowed. The arguments are now final. */
+  | { type: 'running'; call: AgentCall }
   | { type: 'progress'; call: AgentCall; progress: Progress }
   /** Exactly one for each `call`. `text` is what the model is shown. */
   | { type: 'result'; call: AgentCall; outcome: CallOutcome; result: CallToolResult; text: string; duration: number }

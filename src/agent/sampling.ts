@@ -1,14 +1,11 @@
 // Answers a server's sampling request with a model.
-import type { Message, Model, Part, ToolCall } from '../models/types.js';
+import type { Message, Model, ToolCall } from '../models/types.js';
 import { contentText } from '../protocol/content.js';
 import type { ContentBlock, CreateMessageRequestParams, CreateMessageResult } from '../protocol/types.js';
-import { textPart } from './messages.js';
+import { toPart } from './messages.js';
 import { wholeReply } from './model-request.js';
-import { imageOf } from './results.js';
 
 const STOP_REASONS = { stop: 'endTurn', 'tool-calls': 'endTurn', length: 'maxTokens', refusal: 'refusal' };
-
-const toPart = (block: ContentBlock): Part => imageOf(block) ?? textPart(contentText(block));
 
 function samplingMessages({ messages: given }: CreateMessageRequestParams): Message[] {
   const messages: Message[] = [];

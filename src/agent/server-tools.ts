@@ -49,11 +49,11 @@ function permissionFor(status: ServerStatus, definition: Permission['definition'
   return { server: { name, fingerprint }, definition };
 }
 
-export function serverTool(hub: Hub, listed: HubTool): AgentTool {
+export function serverTool(hub: Hub, listed: HubTool, shownAs: string = listed.qualifiedName): AgentTool {
   const { qualifiedName, server } = listed;
   return {
     definition: {
-      name: qualifiedName,
+      name: shownAs,
       description: listed.description ?? listed.title,
       inputSchema: listed.inputSchema,
     },

@@ -1,3 +1,4 @@
+import { NAME_SEPARATOR } from '../hub/catalog.js';
 import type { Hub } from '../hub/hub.js';
 import {
   CALL_TOOL,
@@ -5,8 +6,8 @@ import {
   exceedsBudget,
   FIND_TOOLS,
   findTools,
+  innerCall,
   toolNamed,
-  unwrapCall,
 } from '../hub/search-tools.js';
 import type { ModelTool, ToolCall } from '../models/types.js';
 import type { JsonObject } from '../platform/json.js';
@@ -44,9 +45,13 @@ export class Toolset {
   constructor({ hub, functions, history, limits, contextWindow, typedAnswer, notesOn }: ToolsetSources) {
     this.#hub = hub;
     const taken = new Set(functions.map(({ definition }) => definition.name));
-    const served = hub.tools.filter((tool) => !taken.has(tool.qualifiedName));
-    for (const tool of served) taken.add(tool.qualifiedName);
     const free = (name: string): string => (taken.has(name) ? free(`tooldock_${name}`) : name);
+    const served = hub.tools.map((tool) => {
+      const { server, qualifiedName } = tool;
+      const name = taken.has(qualifiedName) ? free(server + NAME_SEPARATOR + tool.name) : qualifiedName;
+      taken.add(name);
+      return serverTool(hub, tool, name);
+    });
     this.pagingName = free('read_more');
     this.answerName = free('final_answer');
 
@@ -56,7 +61,7 @@ export class Toolset {
     }
     if (typedAnswer) others.push(typedAnswer.tool(this.answerName));
     const paging = pagingTool(this.pagingName, history);
-    let tools = [...served.map((tool) => serverTool(hub, tool)), ...others];
+    let tools = [...served, ...others];
     // Left out until it is of use, since every tool is one more wrong choice for a small model.
     if (history.wholeResults.size > 0) tools.push(paging);
 
@@ -94,11 +99,11 @@ export class Toolset {
   /** The real tool and arguments of a call. Throws an error for the model to correct. */
   resolve(call: ToolCall): { tool: AgentTool; args: JsonObject } {
     const hub = this.#hub;
-    if (this.searching && call.name === CALL_TOOL.name) {
-      const { tool, arguments: args } = unwrapCall(hub, call.arguments);
-      return { tool: serverTool(hub, tool), args };
-    }
-    const tool = this.#byName.get(call.name) ?? serverTool(hub, toolNamed(hub.tools, call.name, this.#byName.keys()));
-    return { tool, args: call.arguments };
+    const wrapped = this.searching && call.name === CALL_TOOL.name;
+    const { name, arguments: args } = wrapped ? innerCall(call.arguments) : call;
+    // Search gives servers' names for their tools, so those come first there.
+    const offered =
+      wrapped && hub.tools.some((tool) => tool.qualifiedName === name) ? undefined : this.#byName.get(name);
+    return { tool: offered ?? serverTool(hub, toolNamed(hub.tools, name, this.#byName.keys())), args };
   }
 }

@@ -11,7 +11,7 @@ import { Calls } from './calls.js';
 import { type ContextWindow, isOverflow } from './context-window.js';
 import type { Conversation } from './conversation.js';
 import type { AgentEvent, AgentResult } from './events.js';
-import { isEmpty, storable, userMessage } from './messages.js';
+import { endsUnanswered, isEmpty, storable, UNANSWERED, userMessage } from './messages.js';
 import { observed, type Reply, streamReply } from './model-request.js';
 import type { AgentOptions, Limits } from './options.js';
 import type { TypedAnswer } from './own-tools.js';
@@ -77,8 +77,9 @@ export class Turn {
     });
     try {
       // First, so that a question that cannot be asked at all is not recorded.
-      await unlessAborted(this.#currentPrefix(), signal);
+      const { toolset } = await unlessAborted(this.#currentPrefix(), signal);
       signal.throwIfAborted();
+      if (endsUnanswered(conversation.messages, toolset.answerName)) conversation.add({ message: UNANSWERED });
       for (const message of input) conversation.add({ message });
       for (let round = 1; ; round++) {
         const { reply, prefix } = yield* this.#request(round);

@@ -1,5 +1,6 @@
 // Models and command lines often give `"5"` for 5, or an object as JSON text. This undoes that, guided by the schema.
 import { isObject, type JsonObject, parseJson } from '../platform/json.js';
+import { lookUp } from '../protocol/schema-reference.js';
 import type { JsonSchema } from '../protocol/types.js';
 
 /** Sets of JSON types, as bits. */
@@ -71,9 +72,7 @@ class Coercion {
   }
 
   #referenced({ $ref }: JsonObject): unknown {
-    if (typeof $ref !== 'string' || !/^#(\/|$)/.test($ref)) return undefined;
-    const steps = decodeURIComponent($ref).split('/').slice(1);
-    return steps.reduce<unknown>((at, step) => own(at, step.replaceAll('~1', '/').replaceAll('~0', '~')), this.#root);
+    return typeof $ref === 'string' ? lookUp(this.#root, $ref) : undefined;
   }
 
   #typesOf(schema: unknown): number {
@@ -136,7 +135,7 @@ export function coerceArguments(schema: JsonSchema, args: JsonObject): JsonObjec
   try {
     return new Coercion(schema).convert(schema, args) as JsonObject;
   } catch {
-    // A malformed pattern or reference: the schema says nothing reliable.
+    // A malformed pattern: the schema says nothing reliable.
     return args;
   }
 }

@@ -4,6 +4,7 @@ import { isObject, type JsonObject, stringifyJson } from '../platform/json.js';
 import { didYouMean } from '../platform/suggest.js';
 import type { Tool } from '../protocol/types.js';
 import { coerceArguments } from './arguments.js';
+import { NAME_SEPARATOR } from './catalog.js';
 import type { Hub } from './hub.js';
 import { clip, estimateTokens, fairLength, oneLine } from './text-size.js';
 import type { HubTool } from './types.js';
@@ -127,11 +128,8 @@ export async function findTools(
   return { text: lines.join('\n') || 'No tool matches. Try other words, or list the tools of a server.', tools };
 }
 
-/**
- * The real tool and arguments that a `call_tool` stands for. Throws a `UsageError`, worded for the model, that
- * treats a hidden tool as one that does not exist.
- */
-export function unwrapCall(hub: Hub, args: JsonObject, visible?: ToolFilter): { tool: HubTool; arguments: JsonObject } {
+/** The name and arguments inside a `call_tool`. Throws a `UsageError`, worded for the model. */
+export function innerCall(args: JsonObject): { name: string; arguments: JsonObject } {
   const { name, arguments: given, ...stray } = coerceArguments(CALL_TOOL.inputSchema, args);
   if (typeof name !== 'string') throw new UsageError('Give "name": the name of a tool, as find_tools returned it.');
   const inner = given ?? {};
@@ -139,13 +137,22 @@ export function unwrapCall(hub: Hub, args: JsonObject, visible?: ToolFilter): { 
   if (Object.keys(stray).length > 0) {
     throw new UsageError(`Put ${Object.keys(stray).join(', ')} inside "arguments", and call again.`);
   }
-  return { tool: toolNamed(visible ? hub.tools.filter(visible) : hub.tools, name), arguments: inner };
+  return { name, arguments: inner };
 }
 
-/** The tool with this qualified name, or the only one with this plain name. `others` are further names to suggest. */
+/** The real tool and arguments that a `call_tool` stands for. A hidden tool is treated as one that does not exist. */
+export function unwrapCall(hub: Hub, args: JsonObject, visible?: ToolFilter): { tool: HubTool; arguments: JsonObject } {
+  const inner = innerCall(args);
+  return { tool: toolNamed(visible ? hub.tools.filter(visible) : hub.tools, inner.name), arguments: inner.arguments };
+}
+
+/** Older messages may have been written with more or fewer servers, and users write names as the chat shows them. */
+const spellings = ({ server, name }: HubTool): string[] => [name, server + NAME_SEPARATOR + name, `${server}.${name}`];
+
+/** The tool with this qualified name, or the only one that may be spelled so. `others` are further names to suggest. */
 export function toolNamed(tools: readonly HubTool[], name: string, others: Iterable<string> = []): HubTool {
   const exact = tools.find((tool) => tool.qualifiedName === name);
-  const [first, ...rest] = exact ? [exact] : tools.filter((tool) => tool.name === name);
+  const [first, ...rest] = exact ? [exact] : tools.filter((tool) => spellings(tool).includes(name));
   if (first && rest.length === 0) return first;
   if (first) {
     const choices = [first, ...rest].map((tool) => tool.qualifiedName).join(', ');

@@ -8,6 +8,8 @@ import { BadReply, CUT_OFF, type Endpoint, type Extra, Refusal } from './wire.js
 
 export interface Failure {
   error: ModelError;
+  /** The error without advice, which is of no use while the request is being tried again. */
+  reason?: string;
   retry: boolean;
   /** Milliseconds that the provider asks us to wait. */
   wait?: number;
@@ -22,6 +24,7 @@ const MAX_QUOTED = 600;
 const RATE_LIMIT = /rate.?limit|too many requests|throttl|RESOURCE_EXHAUSTED|insufficient_quota/i;
 const BAD_KEY = /API.key not valid|API_KEY_INVALID|invalid.api.key|authentication_error/i;
 const INVALID = /invalid_request|invalid_?param|INVALID_ARGUMENT|data_?inspection_?failed|invalid_prompt/i;
+const FILTERED = /data_?inspection_?failed|Content Exists Risk|content_filter/i;
 const NO_MODEL =
   /model.{0,80}(not (found|exist)|does not exist)|model_not_found|(unknown|invalid|supported.{0,9}) model/i;
 const OVERFLOW =
@@ -86,6 +89,9 @@ function adviceOnRequest(body: string, status: number | undefined, endpoint: End
   const successor = quirks.retired?.get(model);
   if (successor) return `The model ${model} has been retired. Use --model ${provider?.name}/${successor}.`;
   if (/does not support tools/.test(body)) return 'Choose a model that can call tools with --model.';
+  if (FILTERED.test(body)) {
+    return 'Its content filter will refuse this conversation again. Start a new one (/clear), or change the model.';
+  }
   if (NO_MODEL.test(body)) {
     return provider?.name === 'ollama' ? `Run "ollama pull ${model}".` : `Check the model's name, "${model}".`;
   }
@@ -107,16 +113,17 @@ function explainRefusal(refusal: Refusal, endpoint: Endpoint, tools: Toolset): F
     auth: `${endpoint.key ? 'Check' : 'Set'} ${keyVariable ?? urlSetting(endpoint)}. ${quirks.authHint ?? ''}`,
     quota: 'Add credit or quota to the account, or choose another model with --model.',
     'rate-limit': later ?? 'Try again in a while.',
-    overflow: 'The conversation no longer fits the model. Start a new one, or use fewer tools.',
+    overflow: 'The request is too long for the model. Send less, start a new conversation, or use fewer tools.',
     unavailable: later ?? 'Try again in a while, or choose another model with --model.',
     'bad-request': adviceOnRequest(body, status, endpoint, tools),
     'bad-stream': '',
   }[kind];
   const said = quote(body, endpoint.key);
-  const message = `${label} ${refusal.status ? `answered ${refusal.status}` : 'reported an error'}: ${said}. ${advice}`;
+  const reason = `${label} ${refusal.status ? `answered ${refusal.status}` : 'reported an error'}: ${said}.`;
   const aboutRequest = (kind === 'bad-request' || status === 500) && !tools.blamedIn(body);
   return {
-    error: new ModelError(kind, message.trimEnd(), { status }),
+    error: new ModelError(kind, `${reason} ${advice}`.trimEnd(), { status }),
+    reason,
     retry: !later && (told === 'true' || (passing && told !== 'false')),
     wait,
     refused: aboutRequest ? EXTRAS.find(([, pattern]) => pattern.test(said))?.[0] : undefined,
@@ -124,8 +131,10 @@ function explainRefusal(refusal: Refusal, endpoint: Endpoint, tools: Toolset): F
 }
 
 function explainLocalError(cause: LocalError, endpoint: Endpoint): Failure {
+  const reason = `${cause.message.replace(/\.$/, '')}.`;
   const fail = (kind: ModelErrorKind, advice: string, retry = false): Failure => ({
-    error: new ModelError(kind, `${cause.message.replace(/\.$/, '')}. ${advice}`, { cause }),
+    error: new ModelError(kind, `${reason} ${advice}`, { cause }),
+    reason,
     retry,
   });
   if (cause.code === 'timeout') return fail('unavailable', 'To wait longer, set TOOLDOCK_MODEL_TIMEOUT (seconds).');

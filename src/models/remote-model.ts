@@ -59,7 +59,7 @@ class RemoteModel implements Model {
         finish = this.#finish(yield* this.#attempt(request, tools, without), tools, request);
       } catch (cause) {
         signal?.throwIfAborted();
-        const { error, retry, wait, refused, hungUp } = explainFailure(cause, this.#endpoint, tools);
+        const { error, reason, retry, wait, refused, hungUp } = explainFailure(cause, this.#endpoint, tools);
         if (refused && !without.has(refused) && uses(request, refused)) {
           without = new Set([...without, refused]);
           continue;
@@ -75,7 +75,7 @@ class RemoteModel implements Model {
           throw new ModelError(error.kind, message, { status: error.status });
         }
         const delay = wait ?? backoff(attempt);
-        yield { type: 'retry', attempt: attempt++, delay, reason: error.message };
+        yield { type: 'retry', attempt: attempt++, delay, reason: reason ?? error.message };
         await sleep(delay, undefined, { signal }).catch(() => signal?.throwIfAborted());
         continue;
       }

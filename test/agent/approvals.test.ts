@@ -1,6 +1,7 @@
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as tick } from 'node:timers/promises';
+import { listApprovals, revokeApprovals } from 'tooldock';
 import { ResourceTemplate } from 'tooldock/server';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fixture, scratch } from '../support/command.js';
@@ -193,4 +194,31 @@ describe('reading resources', () => {
     const { agent } = await setUp(script, { servers: { a: library(), b: library() } });
     expect((await run(agent)).text).toBe('Error: Several servers have docs://guide: a, b. Name one.|The guide');
   });
+});
+
+test('an "always" can be listed and revoked, and an agent that is running then asks again', async () => {
+  const source = { cacheKey: '1', load: async () => serverOf({ a: { run: () => 'a' }, b: { run: () => 'b' } }) };
+  const asked = [];
+  const approve = ({ call }) => asked.push(call.name) && 'always';
+  const { agent } = await setUp(calling(call('s__a'), call('s__b'), call('t__a')), {
+    servers: { s: source, t: source },
+    approve,
+  });
+  expect(listApprovals()).toEqual([]);
+  await run(agent);
+  expect(() => revokeApprovals('s.c')).toThrow('no approval of "s.c"');
+  expect(revokeApprovals('s.b')).toEqual([{ server: 's', tool: 'b' }]);
+  await run(agent);
+  expect(asked.slice(3)).toEqual(['s__b']);
+  expect(revokeApprovals('s')).toHaveLength(2);
+  expect(listApprovals()).toEqual([{ server: 't', tool: 'a' }]);
+});
+
+test('a call is running only once it is approved', async () => {
+  const tools = { yes: { needsApproval: true, run: () => 1 }, no: { needsApproval: true, run: () => 2 } };
+  const { agent } = await setUp(calling(call('yes'), call('no')), {
+    tools,
+    approve: ({ call }) => call.name === 'yes',
+  });
+  expect((await run(agent)).of('running').map(({ call }) => call.name)).toEqual(['yes']);
 });

@@ -117,6 +117,7 @@ test('a file cut at any byte gives its whole lines, and takes more', async () =>
     await conversation.close();
     expect(texts(await Conversation.open(id))).toEqual([
       ...['一', 're: 一', '二', 're: 二'].slice(0, whole),
+      ...(whole % 2 === 1 ? [expect.stringContaining('without an answer')] : []),
       '三',
       're: 三',
     ]);

@@ -19,7 +19,7 @@ test('streams a round of calls and then the answer', async () => {
   const { agent, mock } = await setUp(script, { servers: { sums: serverOf({ add }) }, temperature: 0.2 });
   const result = await run(agent);
   const types = result.events.map(({ type }) => type).filter((type, at, all) => type !== all[at - 1]);
-  expect(types.join(' ')).toBe('round reasoning response call result round text response done');
+  expect(types.join(' ')).toBe('round reasoning response call running result round text response done');
   expect(result.of('text').length).toBeGreaterThan(1);
   expect(result).toMatchObject({ text: 'It is three.', stopped: 'stop', rounds: 2 });
   expect(result.usage).toEqual({ inputTokens: 200, outputTokens: 14, cachedTokens: 128 });
@@ -142,10 +142,24 @@ describe('limits', () => {
     expect(await run(agent)).toMatchObject({ text: 'Done', rounds: 13 });
   });
 
+  test.each([
+    ['{"status":"IN_PROGRESS"}', 'max-rounds'],
+    ['任务处理中', 'max-rounds'],
+    ['finished', 'repeating'],
+    [`running ${'a long document '.repeat(30)}`, 'repeating'],
+    [{ isError: true, content: [{ type: 'text', text: 'The database is not running' }] }, 'repeating'],
+  ])('endless polling %# goes on only while a status says that work is under way', async (status, stopped) => {
+    const { agent } = await setUp(() => ({ calls: [call('status')] }), {
+      tools: { status: () => status },
+      maxRounds: 8,
+    });
+    expect(await run(agent)).toMatchObject({ stopped });
+  });
+
   test('lets a model poll with a tool that waits, though nothing changes', async () => {
     const script = ({ round }) => (round <= 2 ? { calls: [call('wait')] } : 'Done');
     const { agent } = await setUp(script, {
-      tools: { wait: vi.fn(() => sleep(2100, 'pending')).mockReturnValueOnce('pending') },
+      tools: { wait: vi.fn(() => sleep(2100, 'no mail')).mockReturnValueOnce('no mail') },
       maxRepeats: 1,
     });
     expect(await run(agent)).toMatchObject({ text: 'Done', stopped: 'stop' });

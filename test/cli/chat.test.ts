@@ -160,3 +160,9 @@ describe.concurrent('saved conversations', () => {
     expect((await run(['conversations', '--json'])).stdout).toBe('[]\n');
   });
 });
+
+test('/export takes a path as a shell would: quoted, or under ~', async (context) => {
+  const { run, cwd, env } = await setUp(context);
+  await run([desk], { ...lines('Hello', '/export "~/my talk.md"'), env: { ...env, HOME: cwd, USERPROFILE: cwd } });
+  expect(readFileSync(join(cwd, 'my talk.md'), 'utf8')).toContain('You said: Hello');
+});

@@ -184,3 +184,7 @@ test('endless nesting and huge blocks are still shown', () => {
   expect(plain(`${'>'.repeat(20_000)} deep`).join('')).toContain('deep');
   expect(plain(`${'*a '.repeat(100_000)}end`).at(-1)).toContain('end');
 });
+
+test("Python's special names keep their underscores", () => {
+  expect(plain('Edit __init__.py, __not this__')).toEqual(['Edit __init__.py, not this']);
+});

@@ -33,7 +33,13 @@ test.each([
   ],
   ['openai', body(500, { message: 'Final' }, { 'x-should-retry': 'false' }), 'unavailable', 1, /Final/],
   ['anthropic', body(529, { type: 'overloaded_error', message: 'Overloaded' }), 'unavailable', 2, /Overloaded/],
-  ['anthropic', body(413, { type: 'request_too_large', message: 'Too large' }), 'overflow', 1, /no longer fits/],
+  [
+    'anthropic',
+    body(413, { type: 'request_too_large', message: 'Too large' }),
+    'overflow',
+    1,
+    /too long for the model/,
+  ],
   ['gemini', body(400, { message: 'API key not valid.' }), 'auth', 1, /Check GEMINI_API_KEY/],
   ['gemini', body(429, { message: 'Quota', details: [{ quotaId: 'RequestsPerDayPerProject' }] }), 'quota', 1, /quota/],
   [
@@ -49,7 +55,7 @@ test.each([
     body(500, { type: 'exceed_context_size_error', message: 'Too long' }),
     'overflow',
     1,
-    /no longer fits/,
+    /too long for the model/,
   ],
   ['compatible', body(404, ''), 'bad-request', 1, /--base-url.*\/v1/],
   ['compatible', body(400, { message: 'Bad\u001b[2J\nthing' }), 'bad-request', 1, /Bad \[2J thing/],
@@ -202,4 +208,20 @@ test('llama.cpp, which answers 500 to an image, is asked again without it', asyn
   expect((await run(model, { messages })).of('warning')).toMatchObject([
     { message: expect.stringContaining('images') },
   ]);
+});
+
+test('a retry gives the reason without the advice, which only the last error has', async () => {
+  const busy = body(503, { message: 'Busy' });
+  const { model } = await mocked('deepseek', () => busy, ONE_RETRY);
+  const events = model.stream({ messages: [user('Hi')], tools: [] });
+  expect((await events.next()).value).toMatchObject({ type: 'retry', reason: 'DeepSeek answered 503: Busy.' });
+  await expect(events.next()).rejects.toThrow('Busy. Try again in a while');
+});
+
+test.each([
+  ['qwen', { code: 'data_inspection_failed', message: 'Input data may contain inappropriate content.' }],
+  ['deepseek', { message: 'Content Exists Risk' }],
+])('%s: a conversation that a content filter refuses is said to be at an end', async (provider, error) => {
+  const { model } = await mocked(provider, () => body(400, error));
+  await expect(run(model)).rejects.toThrow('refuse this conversation again');
 });

@@ -325,3 +325,29 @@ test('a terminating signal leaves the terminal usable', async (context) => {
   await terminal.sees('[exit 143]');
   context.expect(terminal.property('cursor_flag')).toBe('1');
 });
+
+test('an "always" is listed and revoked in the chat, and by the command', async (context) => {
+  const { terminal, run } = await start(context);
+  const allowAlways = async (city) => {
+    terminal.enter(`call book {"city":"${city}"}`);
+    await terminal.sees('Allow desk.book?');
+    terminal.enter('a');
+    await terminal.sees(`Result: Booked ${city}`);
+    await terminal.sees(READY);
+  };
+  await allowAlways('Oslo');
+  terminal.enter('/approvals');
+  await terminal.sees(/\/approvals\n\ndesk\n {2}book/);
+  terminal.enter('/revoke desk.book');
+  await terminal.sees('Revoked desk.book.');
+  await allowAlways('Bern');
+
+  const { expect } = context;
+  expect((await run(['approvals'])).stdout).toBe('desk.book\n');
+  expect(await run(['approvals', 'revoke', 'dsek'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('"desk"?'),
+  });
+  expect(await run(['approvals', 'revoke', 'desk'])).toMatchObject({ status: 0 });
+  expect(JSON.parse((await run(['approvals', 'list', '--json'])).stdout)).toEqual([]);
+});

@@ -1,6 +1,5 @@
 import { Conversation } from '../../agent/conversation.js';
 import { UsageError } from '../../platform/errors.js';
-import { didYouMean } from '../../platform/suggest.js';
 import type { GlobalOptions } from '../options.js';
 import { note, print, printJson } from '../output.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -33,12 +32,6 @@ export async function findConversation(
   const choices = saved.map(({ id, title, updatedAt }) => ({ value: id, label: `${localTime(updatedAt)}  ${title}` }));
   const chosen = await terminal.dialog(signal, (dialog) => dialog.choose({ question: 'Which conversation?' }, choices));
   return chosen === undefined ? undefined : Conversation.open(chosen);
-}
-
-export function refuseAction(word: string, actions: string[]): never {
-  throw new UsageError(
-    `"conversations" has no action "${word}".${didYouMean(word, actions) || ` It has: ${actions.join(', ')}.`}`,
-  );
 }
 
 export async function listConversations({ json }: GlobalOptions): Promise<void> {

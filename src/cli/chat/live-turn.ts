@@ -1,6 +1,6 @@
 import type { AgentCall, AgentEvent, AgentResult } from '../../agent/events.js';
 import type { Progress } from '../../protocol/types.js';
-import { count, duration, progressBar, tokenUse } from '../terminal/describe.js';
+import { count, duration, progressBar, retryNote, tokenUse } from '../terminal/describe.js';
 import { MarkdownStream } from '../terminal/markdown-stream.js';
 import { clean, cyan, dim, italic, oneLine, yellow } from '../terminal/style.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -58,7 +58,7 @@ export class LiveTurn {
       case 'retry': {
         const discarded = this.#markdown ? ' The text above is discarded.' : '';
         this.end();
-        terminal.say(`${event.reason} Trying again in ${duration(event.delay)}.${discarded}`, yellow);
+        terminal.say(retryNote(event) + discarded, yellow);
         break;
       }
       case 'response':
@@ -67,6 +67,7 @@ export class LiveTurn {
         if (event.calls > 0) terminal.say(`Round ${this.#round} · ${count(event.calls, 'call')}`, dim);
         break;
       case 'call':
+      case 'running':
         this.#running.set(event.call.id, { call: event.call, since: performance.now() });
         break;
       case 'progress': {

@@ -1,9 +1,8 @@
 // `@uri` in a message attaches that resource.
+import { toPart } from '../../agent/messages.js';
 import type { Hub } from '../../hub/hub.js';
 import type { HubResourceTemplate } from '../../hub/types.js';
 import type { Part } from '../../models/types.js';
-import { contentText } from '../../protocol/content.js';
-import type { ContentBlock } from '../../protocol/types.js';
 import type { Face } from './face.js';
 
 /** Not after a letter, which would be an email address; Chinese puts no space before it. */
@@ -11,14 +10,6 @@ export const MENTION_START = String.raw`(?<![\w.@])@`;
 const MENTIONS = new RegExp(String.raw`${MENTION_START}([a-zA-Z][\w+.-]*:[^\s，。；：！？、）]+)`, 'gu');
 
 export const templatePrefix = ({ uriTemplate }: HubResourceTemplate): string => uriTemplate.replace(/\{.*/s, '');
-
-export function partOf(block: ContentBlock): Part {
-  if (block.type === 'image') return { type: 'image', data: block.data, mimeType: block.mimeType };
-  if (block.type === 'resource' && 'blob' in block.resource && block.resource.mimeType?.startsWith('image/')) {
-    return { type: 'image', data: block.resource.blob, mimeType: block.resource.mimeType };
-  }
-  return { type: 'text', text: contentText(block) };
-}
 
 /** The URI that a word names, or nothing if no server has its scheme, as with a pasted `@click:close`. */
 function uriIn(hub: Hub, word: string): string | undefined {
@@ -36,9 +27,8 @@ export async function readMentions(hub: Hub, text: string, face: Face, signal: A
   const words = [...text.matchAll(MENTIONS)].map(([, word = '']) => word);
   const read = async (uri: string): Promise<Part[]> => {
     const { contents } = await hub.readResource({ uri }, { signal });
-
     return contents.map((resource): Part => {
-      const part = partOf({ type: 'resource', resource });
+      const part = toPart({ type: 'resource', resource });
       return part.type === 'text'
         ? { ...part, text: `<resource uri="${resource.uri}">\n${part.text}\n</resource>` }
         : part;

@@ -1,7 +1,7 @@
 import type { Conversation } from '../../agent/conversation.js';
 import type { AgentEvent } from '../../agent/events.js';
 import { note, print } from '../output.js';
-import { byteSize, callArguments, callName, type Download, downloadProgress, duration } from '../terminal/describe.js';
+import { byteSize, callArguments, callName, type Download, downloadProgress, retryNote } from '../terminal/describe.js';
 import { oneLine } from '../terminal/style.js';
 import type { Face, Row, TurnDisplay } from './face.js';
 
@@ -56,14 +56,14 @@ export class PlainFace implements Face {
           break;
         case 'retry':
           said = '';
-          log(`${event.reason} Trying again in ${duration(event.delay)}.`);
+          log(retryNote(event));
           break;
         case 'response':
           if (event.calls > 0 && said.trim()) log(said.trim());
           said = '';
           break;
         case 'call':
-          log(`→ ${oneLine(callName(event.call))} ${brief(callArguments(event.call))}`);
+          log(`→ ${oneLine(callName(event.call))} ${brief(callArguments(event.call))}`.trimEnd());
           break;
         case 'result':
           if (event.outcome === 'error') log(`✗ ${oneLine(callName(event.call))}: ${brief(event.text)}`);

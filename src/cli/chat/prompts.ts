@@ -1,4 +1,5 @@
 // Servers' prompts as slash commands.
+import { toPart } from '../../agent/messages.js';
 import { splitCommandLine } from '../../config/index.js';
 import type { Hub } from '../../hub/hub.js';
 import type { HubPrompt } from '../../hub/types.js';
@@ -8,7 +9,6 @@ import { contentText } from '../../protocol/content.js';
 import { type Pairs, promptArguments, readPairs } from '../direct/pairs.js';
 import { dim } from '../terminal/style.js';
 import type { Terminal } from '../terminal/terminal.js';
-import { partOf } from './mentions.js';
 
 /** Each prompt by its plain name, or as `server:name` where another prompt or a command has that name. */
 export function promptCommands(hub: Hub, commands: ReadonlyMap<string, unknown>): Map<string, HubPrompt> {
@@ -58,6 +58,6 @@ export async function fillPrompt(
   const { messages } = await hub.getPrompt(params, { signal });
   if (messages.length === 0) throw new Error(`${prompt.server} gave no messages for "${prompt.name}".`);
   return messages.map(({ role, content }) =>
-    role === 'user' ? { role, content: [partOf(content)] } : { role, text: contentText(content), toolCalls: [] },
+    role === 'user' ? { role, content: [toPart(content)] } : { role, text: contentText(content), toolCalls: [] },
   );
 }

@@ -1,4 +1,5 @@
 import type { AgentEvent } from '../../agent/events.js';
+import { clip } from '../../hub/text-size.js';
 import { contentText } from '../../protocol/content.js';
 import { terminalJson } from '../output.js';
 import { callArguments, callName, count, duration } from '../terminal/describe.js';
@@ -9,13 +10,15 @@ type ResultEvent = Extract<AgentEvent, { type: 'result' }>;
 
 const FOLDED_LINES = 3;
 const KEPT_RESULTS = 100;
+/** More would only push the conversation out of the terminal's scrollback. */
+const UNFOLDED_CHARACTERS = 100_000;
 const MARKS = { ok: () => green('✓'), error: () => red('✗'), denied: () => yellow('⊘'), aborted: () => yellow('⊘') };
 const VERDICTS = { denied: 'not allowed', aborted: 'cancelled' };
 
 const gutter = (lines: string[]): string[] => lines.map((line) => dim('  │ ') + line);
 
 function fullText({ result, text }: ResultEvent): string {
-  return result.content?.map(contentText).join('\n') || text;
+  return (result.content?.map(contentText).join('\n') || text).trimEnd();
 }
 
 /** A call on one line. `suffix` always fits; the arguments give way. */
@@ -61,6 +64,8 @@ export class ResultLog {
         width,
       );
     }
+    const full = fullText(event);
+    const rest = full.length > UNFOLDED_CHARACTERS ? `Cut, of ${full.length} characters. /export writes them all.` : '';
     return [
       ...wrapUnder(
         `${MARKS[event.outcome]()} `,
@@ -68,7 +73,8 @@ export class ResultLog {
         width,
       ),
       ...wrapExactly(dim(terminalJson(event.call.arguments, 2)), width - 2).map((line) => `  ${line}`),
-      ...gutter(wrapExactly(clean(fullText(event).trimEnd()), width - 4)),
+      ...gutter(wrapExactly(clean(clip(full, UNFOLDED_CHARACTERS)), width - 4)),
+      ...(rest ? gutter(wrap(dim(rest), width - 4)) : []),
     ];
   }
 }

@@ -1,6 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { listApprovals } from '../../agent/approval-files.js';
 import type { Conversation } from '../../agent/conversation.js';
+import { expandHome } from '../../config/resolve.js';
 import type { Hub } from '../../hub/hub.js';
 import { oneLine } from '../../hub/text-size.js';
 import type { HubTool } from '../../hub/types.js';
@@ -10,6 +12,7 @@ import { UsageError } from '../../platform/errors.js';
 import { promptSignature } from '../direct/summaries.js';
 import { resolveServers } from '../servers.js';
 import { count } from '../terminal/describe.js';
+import { approvedNames, revoke } from './approvals.js';
 import type { Completable } from './completion.js';
 import { findConversation } from './conversations.js';
 import type { Row } from './face.js';
@@ -112,6 +115,20 @@ export function slashCommands(session: Session, words: string[], leave: () => vo
         );
       },
     },
+    approvals: {
+      about: 'list the tools that you allowed always',
+      run: () =>
+        list(
+          byServer(listApprovals(), ({ tool }) => [tool, '']),
+          'stored approvals',
+        ),
+    },
+    revoke: {
+      takes: 'server[.tool]',
+      about: 'take back an "always", so that calls ask again',
+      values: approvedNames,
+      run: (rest) => face.tell(revoke(rest)),
+    },
     model: {
       takes: '[provider/id]',
       about: 'change the model; the conversation goes on',
@@ -177,7 +194,9 @@ export function slashCommands(session: Session, words: string[], leave: () => vo
       takes: '[file]',
       about: 'write this conversation to a new Markdown file',
       run(rest) {
-        const path = resolve(rest || `tooldock-${agent.conversation.id}.md`);
+        const path = resolve(
+          expandHome(rest.replace(/^(["'])(.*)\1$/, '$2')) || `tooldock-${agent.conversation.id}.md`,
+        );
         if (existsSync(path)) throw new UsageError(`${path} already exists. Give another name.`);
         writeFileSync(path, agent.conversation.toMarkdown(), { flag: 'wx', mode: 0o600 });
         face.tell(`Wrote ${path}`);

@@ -1,6 +1,9 @@
 import { type Command, Option } from 'commander';
+import { UsageError } from '../../platform/errors.js';
+import { didYouMean } from '../../platform/suggest.js';
 import { LIMIT_FLAGS } from '../chat/options.js';
-import { positiveInteger } from '../options.js';
+import { type GlobalOptions, positiveInteger } from '../options.js';
+import { note } from '../output.js';
 
 const wholeNumber = (text: string): number => (text === '0' ? 0 : positiveInteger(text));
 
@@ -44,35 +47,51 @@ export function defineChatCommands(program: Command): void {
   // The program knows them too, so that they work before the command's name.
   for (const option of [...agentOptions(), waitOption()]) program.addOption(option.hideHelp());
 
+  defineConversations(program);
+  defineApprovals(program);
+}
+
+/** Runs `list` when no action is given, and refuses a word that is no action. */
+function listByDefault(command: Command, list: (options: GlobalOptions) => Promise<void>): void {
+  command
+    .usage('[action]')
+    .allowExcessArguments()
+    .action(async () => {
+      const [word] = command.args;
+      if (word === undefined) return list(command.optsWithGlobals());
+      const actions = command.commands.map((each) => each.name());
+      const next = didYouMean(word, actions) || ` It has: ${actions.join(', ')}.`;
+      throw new UsageError(`"${command.name()}" has no action "${word}".${next}`);
+    });
+  command
+    .command('list')
+    .description('show them (the default)')
+    .action(() => list(command.optsWithGlobals()));
+}
+
+function defineConversations(program: Command): void {
   const load = (): Promise<typeof import('../chat/conversations.js')> => import('../chat/conversations.js');
   const conversations = program.command('conversations').description('list, export or delete saved conversations');
-  conversations
-    .command('list')
-    .description('show them, newest first (the default)')
-    .action(async (_: unknown, command: Command) => (await load()).listConversations(command.optsWithGlobals()));
   conversations
     .command('export')
     .description('print one as Markdown, or as JSON with --json; by default the latest')
     .argument('[id]')
-    .action(async (id: string | undefined, _: unknown, command: Command) =>
-      (await load()).exportConversation(id, command.optsWithGlobals()),
-    );
+    .action(async (id: string | undefined) => (await load()).exportConversation(id, program.opts()));
   conversations
     .command('delete')
     .description('delete for good')
     .argument('<id...>')
     .action(async (ids: string[]) => (await load()).deleteConversations(ids));
-  conversations
-    .usage('[action]')
-    .allowExcessArguments()
-    .action(async (_: unknown, command: Command) => {
-      const { listConversations, refuseAction } = await load();
-      const [word] = command.args;
-      if (word !== undefined)
-        refuseAction(
-          word,
-          command.commands.map((each) => each.name()),
-        );
-      await listConversations(command.optsWithGlobals());
-    });
+  listByDefault(conversations, async (options) => (await load()).listConversations(options));
+}
+
+function defineApprovals(program: Command): void {
+  const load = (): Promise<typeof import('../chat/approvals.js')> => import('../chat/approvals.js');
+  const approvals = program.command('approvals').description('list or revoke the tools that you allowed always');
+  approvals
+    .command('revoke')
+    .description('have calls to a tool, or to all tools of a server, ask again')
+    .argument('<name>', 'SERVER or SERVER.TOOL')
+    .action(async (name: string) => note((await load()).revoke(name)));
+  listByDefault(approvals, async (options) => (await load()).printApprovals(options));
 }

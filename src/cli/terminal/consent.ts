@@ -43,7 +43,12 @@ export function approveCall(terminal: Terminal, request: ApprovalRequest): Promi
     ];
     const answer = await dialog.choose<Approval>({ question: `Allow ${oneLine(callName(call))}?`, details }, [
       { value: 'once', label: 'Yes, once', key: 'y' },
-      { value: 'always', label: 'Always', hint: 'with any arguments, until this tool changes', key: 'a' },
+      {
+        value: 'always',
+        label: 'Always',
+        hint: 'with any arguments, until the tool changes or you revoke it',
+        key: 'a',
+      },
       { value: 'deny', label: 'No', key: 'n' },
     ]);
     return answer ?? 'deny';

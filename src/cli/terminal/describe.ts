@@ -25,6 +25,9 @@ export function duration(milliseconds: number): string {
   return seconds < 60 ? `${(milliseconds / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
+export const retryNote = ({ reason, delay }: { reason: string; delay: number }): string =>
+  `${reason} Trying again${delay > 0 ? ` in ${duration(delay)}` : ''}.`;
+
 export const byteSize = (bytes: number): string =>
   bytes < 1e9 ? `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
 

@@ -19,7 +19,8 @@ const decoded = (text: string): string => clean(decodeHTMLStrict(text));
 function inlineToken(token: MarkedToken): string {
   switch (token.type) {
     case 'strong':
-      return bold(inline(token.tokens));
+      // Models make bold with stars. Underscores around one word are Python's, as in __init__.py.
+      return /^__\w+__$/.test(token.raw) ? token.raw : bold(inline(token.tokens));
     case 'em':
       return italic(inline(token.tokens));
     case 'del':

@@ -1,5 +1,6 @@
 // A copy of a tool's schema that a provider accepts. It may allow more than the original, which has the last word.
 import { isObject, stringifyJson } from '../../platform/json.js';
+import { lookUp } from '../../protocol/schema-reference.js';
 import type { JsonSchema } from '../../protocol/types.js';
 import { aliasFor } from './aliases.js';
 import {
@@ -7,7 +8,6 @@ import {
   allOf,
   anyOf,
   flattenChoices,
-  lookUp,
   mayBe,
   PLAIN_KEYWORDS,
   requiredOf,

@@ -1,5 +1,5 @@
 // Reading the keywords of JSON Schema, and joining schemas.
-import { isObject, stringifyJson } from '../../platform/json.js';
+import { stringifyJson } from '../../platform/json.js';
 import type { JsonSchema } from '../../protocol/types.js';
 
 const isText = (value: unknown): boolean => typeof value === 'string';
@@ -61,18 +61,6 @@ export const mayBe = (schema: JsonSchema, type: string): boolean =>
 
 export function addNote(schema: JsonSchema, note: string): void {
   schema.description = schema.description ? `${schema.description} (${note})` : note;
-}
-
-/** What a reference within the same document points at. Nothing is fetched. */
-export function lookUp(root: JsonSchema, reference: string): unknown {
-  if (reference !== '#' && !reference.startsWith('#/')) return undefined;
-  let found: unknown = root;
-  for (const step of reference.split('/').slice(1)) {
-    const key = process.getBuiltinModule('node:querystring').unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
-    if (!(isObject(found) || Array.isArray(found)) || !Object.hasOwn(found, key)) return undefined;
-    found = (found as JsonSchema)[key];
-  }
-  return found;
 }
 
 function joinProperties(schemas: JsonSchema[], join: (versions: JsonSchema[]) => JsonSchema): JsonSchema {
