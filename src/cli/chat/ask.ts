@@ -1,5 +1,6 @@
 import type { Part } from '../../models/types.js';
 import { LocalError, UsageError } from '../../platform/errors.js';
+import { UnknownServerError } from '../server-words.js';
 import { chooseServers } from '../servers.js';
 import { openFace } from './face.js';
 import type { ChatOptions } from './options.js';
@@ -10,8 +11,7 @@ async function serversOrHint(words: string[], options: ChatOptions): ReturnType<
   try {
     return await chooseServers(words, options);
   } catch (error) {
-    if (!(error instanceof UsageError && error.message.startsWith('There is no server') && words.length > 1))
-      throw error;
+    if (!(error instanceof UnknownServerError) || words.length === 1) throw error;
     throw new UsageError(`${error.message} If these words are part of the question, put it in quotes.`);
   }
 }

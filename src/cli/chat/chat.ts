@@ -3,6 +3,7 @@ import { oneLine } from '../../hub/text-size.js';
 import { ModelError } from '../../models/errors.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
 import { didYouMean } from '../../platform/suggest.js';
+import { UnknownServerError } from '../server-words.js';
 import { type ChosenServers, chooseServers } from '../servers.js';
 import { openFace } from './face.js';
 import { readMentions } from './mentions.js';
@@ -96,14 +97,11 @@ async function serversOrHint(words: string[], options: ChatOptions, commands: st
   try {
     return await chooseServers(words, options);
   } catch (error) {
-    const [first = ''] = words;
-    const unknown = `There is no server "${first}".`;
-    if (commands.length === 0 || !messageOf(error).startsWith(unknown)) throw error;
-    const aboutServers = messageOf(error).slice(unknown.length);
-    const server = /^ Did you mean "(.*)"\?/.exec(aboutServers)?.[1];
-    const hint = didYouMean(first, server ? [server, ...commands] : commands);
-    const question = /[\s?？]/.test(first) && ' To ask one question: tooldock ask "QUESTION".';
-    throw new UsageError(`There is no command or server "${first}".${question || hint || aboutServers}`);
+    if (!(error instanceof UnknownServerError) || commands.length === 0 || error.word !== words[0]) throw error;
+    const { word, names, advice } = error;
+    const question = /[\s?？]/.test(word) && ' To ask one question: tooldock ask "QUESTION".';
+    const hint = question || didYouMean(word, [...names, ...commands]) || advice;
+    throw new UsageError(`There is no command or server "${word}".${hint}`);
   }
 }
 
