@@ -107,6 +107,31 @@ test('the limit on digits is a setting', async () => {
   expect(await calculate('9^40000')).toBe(String(9n ** 40_000n));
 });
 
+test('a long calculation is given up, with the name of the setting', async () => {
+  const { calculate } = await calculator({ CALCULATOR_TIMEOUT: '1' });
+  await expect(calculate(`${'atan('.repeat(300)}1${')'.repeat(300)}`)).rejects.toThrow('CALCULATOR_TIMEOUT');
+});
+
+test('every digit shown is right, however many cancel', async () => {
+  const { calculate } = await calculator();
+  const Wide = Decimal.clone({ precision: 600 });
+  await fc.assert(
+    fc.asyncProperty(fc.integer({ min: 2, max: 999 }), fc.nat(200), async (n, shift) => {
+      const truth = new Wide(n).sqrt().times(`1e${shift}`).mod(1);
+      const answer = await calculate(`sqrt(${n}) * 1e${shift} % 1`).catch(String);
+      if (shift > 135 && answer.includes('more than the 150 digits')) return;
+      const [, shown, digits = 600] = /^([\d.e-]+)(?: \(rounded to (\d+))?/.exec(answer);
+      expect(
+        truth
+          .minus(shown)
+          .abs()
+          .lte(truth.times(`1e${1 - digits}`)),
+      ).toBe(true);
+    }),
+    { seed: 1 },
+  );
+});
+
 test('add is exact', async () => {
   const { call } = await calculator();
   expect(await call('add', { a: 0.1, b: 0.2 })).toBe('0.3');

@@ -4,6 +4,7 @@ import { Quantity } from './quantity.js';
 
 /** The parser drops parentheses, which `(-2)^2` needs, so each pair is turned into a call of this name. */
 const GROUP = '$';
+const DEFAULT_TIMEOUT = 2000;
 const POWER_PRECEDENCE = 11;
 const NUMBER = String.raw`(?<![\w.])(\d+(?:\.\d+)?)`;
 /** Other ways to write things, where they can mean only one thing. `100 + 10%` and `2²^3` can mean two. */
@@ -70,8 +71,21 @@ function call(name: string, values: Quantity[]): Quantity {
   return apply(...(values as [Quantity]));
 }
 
-function evaluateNode(expression: jsep.Expression): Quantity {
+/** Counts processor time, so that a busy machine gives the same answers. */
+function refuseIfLate(started: NodeJS.CpuUsage): void {
+  const timeout = Number(process.env.CALCULATOR_TIMEOUT) || DEFAULT_TIMEOUT;
+  if (process.cpuUsage(started).user / 1000 > timeout) {
+    throw new RangeError(`Working it out takes more than ${timeout} ms (setting: CALCULATOR_TIMEOUT). Split it up.`);
+  }
+}
+
+function evaluateNode(expression: jsep.Expression, started: NodeJS.CpuUsage): Quantity {
   const node = expression as jsep.CoreExpression;
+  function operand(child: jsep.Expression): Quantity {
+    const value = evaluateNode(child, started);
+    if (child.type !== 'Literal') refuseIfLate(started);
+    return value;
+  }
   if (node.type === 'Literal' && typeof node.value === 'number') return Quantity.parse(node.raw);
   if (node.type === 'Identifier') {
     const constant = constants.get(node.name);
@@ -79,20 +93,20 @@ function evaluateNode(expression: jsep.Expression): Quantity {
     return constant();
   }
   if (node.type === 'UnaryExpression') {
-    const value = evaluateNode(node.argument);
+    const value = operand(node.argument);
     return node.operator === '-' ? value.negated() : value;
   }
   if (node.type === 'BinaryExpression') {
     const left = node.left as jsep.CoreExpression;
     // -2^2 is -(2^2), though the parser binds the sign first.
     if (node.operator === '^' && left.type === 'UnaryExpression') {
-      return evaluateNode({ ...left, argument: { ...node, left: left.argument } });
+      return operand({ ...left, argument: { ...node, left: left.argument } });
     }
     const operator = operators.get(node.operator);
-    if (operator) return operator(evaluateNode(left), evaluateNode(node.right));
+    if (operator) return operator(operand(left), operand(node.right));
   }
   if (node.type === 'CallExpression' && node.callee.type === 'Identifier') {
-    return call(node.callee.name as string, node.arguments.map(evaluateNode));
+    return call(node.callee.name as string, node.arguments.map(operand));
   }
   throw unreadable();
 }
@@ -105,5 +119,5 @@ export function evaluate(expression: string): string {
     // The parser's positions refer to the normalized text, so they would mislead.
     throw unreadable();
   }
-  return String(evaluateNode(tree));
+  return String(evaluateNode(tree, process.cpuUsage()));
 }

@@ -5,7 +5,7 @@ const SHOWN_DIGITS = 30;
 export const Precise = Decimal.clone({ precision: 150, rounding: Decimal.ROUND_HALF_UP, toExpPos: SHOWN_DIGITS });
 /** The share of a value that rounding to 150 digits may have changed, with room to spare. */
 const ROUNDING = new Precise('1e-145');
-/** A value this near to a whole number, 0 too, is taken for it. */
+/** With a smaller error, a value that may be a whole number, 0 too, is taken for it. */
 const NEGLIGIBLE = new Precise(`1e-${SHOWN_DIGITS}`);
 const NONE = new Precise(0);
 
@@ -135,10 +135,10 @@ export class Quantity {
   floor(): Quantity {
     const below = floorOf(this.numerator, this.denominator);
     if (this.exact) return new Quantity(below);
-    if (!this.isSharp) return new Quantity(below, 1n, this.error.plus(1));
     // log(1000, 10) may come out a hair under 3.
     const near = [below, below + 1n].find((whole) => this.minus(new Quantity(whole)).sign === 0);
-    return near === undefined ? new Quantity(below) : new Quantity(near, 1n, this.error);
+    if (near === undefined) return new Quantity(below);
+    return new Quantity(near, 1n, this.isSharp ? this.error : this.error.plus(1));
   }
 
   /** Exact where it can be: for whole exponents, and for roots that come out even. */
