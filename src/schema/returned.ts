@@ -1,15 +1,16 @@
 // What a handler returns, as JSON.
 import { stringifyJson } from '../platform/json.js';
 
-const UNSENDABLE: [abstract new (...args: never[]) => unknown, string][] = [
-  [Promise, 'a promise; await it first'],
-  [Response, 'a Response; use its .text() or .json()'],
-];
+/** By tag, since naming the global `Response` would load all of fetch at start-up. */
+const UNSENDABLE: Record<string, string> = {
+  '[object Promise]': 'a promise; await it first',
+  '[object Response]': 'a Response; use its .text() or .json()',
+};
 
 /** A copy in which what `JSON.stringify` would write as `{}` is spelled out. Only for values known to have no cycle. */
 function spelledOut(value: unknown): unknown {
   if (typeof value !== 'object' || value === null || 'toJSON' in value) return value;
-  const advice = UNSENDABLE.find(([kind]) => value instanceof kind)?.[1];
+  const advice = UNSENDABLE[Object.prototype.toString.call(value)];
   if (advice) throw new TypeError(`The handler's result holds ${advice}.`);
   if (value instanceof Error) return { name: value.name, message: value.message };
   if (value instanceof Set || Array.isArray(value)) return Array.from(value, spelledOut);

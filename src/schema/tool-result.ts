@@ -21,7 +21,7 @@ const textBlocks = (text: string): CallToolResult['content'] => [{ type: 'text',
 /** A string or number becomes text; an object becomes structured content and its JSON; a full result is kept. */
 export function toToolResult(value: unknown): CallToolResult {
   if (value === undefined) return { content: [] };
-  if (typeof value === 'function') throw new TypeError('The handler returned a function, not what it returns.');
+  if (typeof value === 'function') throw new TypeError('The handler returned a function; call it first.');
   if (typeof value !== 'object' || value === null) return { content: textBlocks(String(value)) };
   if (isToolResult(value)) {
     if (value.content?.length || value.structuredContent === undefined) {

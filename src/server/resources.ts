@@ -9,6 +9,7 @@ import { type AnyHandler, type CommonConfig, type Invoke, invoker } from './hand
 import type { CacheHint, McpServerOptions } from './options.js';
 import { defined, Registry } from './registry.js';
 import { invalidParams, quoted, stringParam } from './requests.js';
+import { normalized, toUrl } from './uris.js';
 
 const DEFAULT_MAX_URI_LENGTH = 65_536;
 const PARENT_SEGMENT = /(^|[/\\])\.\.($|[/\\])/;
@@ -76,10 +77,6 @@ function describe({
 }: Definition): Omit<Resource, 'uri'> {
   return defined({ name, title, description, mimeType, annotations, icons, _meta });
 }
-
-/** People type URIs with spaces, which a URL's host refuses. */
-const toUrl = (uri: string): URL | null => URL.parse(uri) ?? URL.parse(uri.replaceAll(' ', '%20'));
-const normalized = (uri: string): string => toUrl(uri)?.href ?? uri;
 
 function buildResource(definition: Definition & { uri: string }): Entry<Resource> {
   const { uri, size, cacheHint } = definition;

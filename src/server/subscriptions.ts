@@ -5,6 +5,7 @@ import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Result, SubscriptionFilter, Task } from '../protocol/types.js';
 import type { Exchange, Identity, McpRequest, Notify } from '../rpc/service.js';
 import { invalidParams, requireTasks } from './requests.js';
+import { normalized } from './uris.js';
 
 const DEFAULT_MAX_WATCHED = 100_000;
 const REJOIN_DELAY = 1000;
@@ -26,7 +27,7 @@ export interface SubscriptionsOptions {
   ): Promise<(() => void) | undefined>;
 }
 
-const topicOf = (change: Change): string => ('uri' in change ? `uri ${change.uri}` : change.list);
+const topicOf = (change: Change): string => ('uri' in change ? `uri ${normalized(change.uri)}` : change.list);
 
 function stringsOf(value: unknown, name: string): string[] {
   if (value == null) return [];
@@ -40,7 +41,7 @@ export class Subscriptions {
   readonly #channel: string;
   /** Marks our own messages, whose listeners were told directly so that they do not depend on `shared`. */
   readonly #origin = Math.random();
-  readonly #topics = new Map<string, Set<Notify>>();
+  readonly #topics = new Map<string, Set<() => void>>();
   readonly #endings = new Set<() => void>();
   #joined: Promise<() => void> | undefined;
   #count = 0;
@@ -52,10 +53,7 @@ export class Subscriptions {
 
   /** Tells this replica's listeners only. */
   deliver(change: Change): void {
-    for (const notify of this.#topics.get(topicOf(change)) ?? []) {
-      if ('uri' in change) notify('notifications/resources/updated', { uri: change.uri });
-      else notify(`notifications/${change.list}/list_changed`);
-    }
+    for (const tell of this.#topics.get(topicOf(change)) ?? []) tell();
   }
 
   /** Never rejects: a lost notification is reported on stderr, since its sender can do nothing about it. */
@@ -98,7 +96,9 @@ export class Subscriptions {
       const waiting = early;
       early = undefined;
       waiting.forEach(onTask);
-      for (const topic of [...lists, ...uris.map((uri) => topicOf({ uri }))]) stops.push(this.#follow(topic, notify));
+      for (const list of lists) stops.push(this.#follow({ list }, () => notify(`notifications/${list}/list_changed`)));
+      for (const uri of uris)
+        stops.push(this.#follow({ uri }, () => notify('notifications/resources/updated', { uri })));
 
       await new Promise<void>((end) => {
         this.#endings.add(end);
@@ -149,11 +149,12 @@ export class Subscriptions {
     return this.#joined;
   }
 
-  #follow(topic: string, notify: Notify): () => void {
+  #follow(change: Change, tell: () => void): () => void {
+    const topic = topicOf(change);
     const listeners = this.#topics.get(topic) ?? new Set();
-    this.#topics.set(topic, listeners.add(notify));
+    this.#topics.set(topic, listeners.add(tell));
     return () => {
-      listeners.delete(notify);
+      listeners.delete(tell);
       if (listeners.size === 0) this.#topics.delete(topic);
     };
   }

@@ -1,4 +1,3 @@
-import { inspect } from 'node:util';
 import { McpError } from '../protocol/errors.js';
 import { headerMarks } from '../protocol/mirrored-headers.js';
 import type { CallToolResult, JsonSchema, Result, Tool, ToolAnnotations } from '../protocol/types.js';
@@ -68,7 +67,8 @@ function describeThrown(thrown: unknown): string {
   const { message } = thrown as { message?: unknown };
   if (typeof message === 'string' && message) return message;
   if (thrown instanceof AggregateError) return thrown.errors.map(describeThrown).join('; ');
-  return thrown instanceof Error ? `${thrown.name}, with no message` : inspect(thrown, { depth: 0 });
+  if (thrown instanceof Error) return `${thrown.name}, with no message`;
+  return process.getBuiltinModule('node:util').inspect(thrown, { depth: 0 });
 }
 
 /** Clients refuse a whole result for one such block, with a message that names neither the tool nor the cause. */

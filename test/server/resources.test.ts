@@ -115,3 +115,14 @@ test('what is watched is limited, and freed when its listener leaves', async () 
   await server.close();
   expect(await second.result).toMatchObject({ resultType: 'complete' });
 });
+
+test('a subscriber hears of a change however its URI is spelled, in its own spelling', async () => {
+  const server = newServer();
+  const { heard } = start(server, 'subscriptions/listen', {
+    notifications: { resourceSubscriptions: ['note://小 龙'] },
+  });
+  await expect.poll(() => heard.length).toBe(1);
+  await server.sendResourceUpdated(`note://${encodeURIComponent('小 龙')}`);
+  await server.sendResourceUpdated('note://小');
+  expect(heard.slice(1).map(({ params }) => params.uri)).toEqual(['note://小 龙']);
+});
