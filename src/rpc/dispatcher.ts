@@ -3,6 +3,7 @@ import { META_SUBSCRIPTION_ID } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Params, RequestId, Result, RpcMessage } from '../protocol/types.js';
 import { BusyError } from './busy.js';
+import { ByteBudget } from './byte-budget.js';
 import { errorResponse } from './envelope.js';
 import type { ServeLimits } from './serve-limits.js';
 import { Exchange, type Identity, type McpRequest, type Service } from './service.js';
@@ -15,6 +16,8 @@ export interface Outlet {
   finish(response?: RpcMessage | RpcMessage[], cause?: unknown): void;
   /** Lets go of the connection if the client can come back for the rest. */
   closeStream?(): void;
+  /** What the request counts against `maxInFlightBytes` while it runs. */
+  readonly countedBytes?: number;
   readonly identity?: Identity;
   readonly header?: (name: string) => string | undefined;
 }
@@ -71,6 +74,7 @@ export interface CallHandler {
 export class Dispatcher {
   readonly service: Service;
   readonly limits: ServeLimits;
+  readonly budget: ByteBudget;
   /** Set to refuse new requests. */
   closed = false;
   readonly #running = new Set<ServedCall>();
@@ -80,6 +84,7 @@ export class Dispatcher {
   constructor(service: Service, limits: ServeLimits) {
     this.service = service;
     this.limits = limits;
+    this.budget = new ByteBudget(limits);
   }
 
   get inFlight(): number {
@@ -120,9 +125,12 @@ export class Dispatcher {
     group: Set<ServedCall>,
     byId: Map<RequestId, ServedCall> | undefined,
   ): ServedCall {
+    const { countedBytes = 0 } = call.outlet;
+    this.budget.take(countedBytes);
     group.add(call);
     byId?.set(call.id, call);
     call.onEnd = () => {
+      this.budget.release(countedBytes);
       group.delete(call);
       if (byId?.get(call.id) === call) byId.delete(call.id);
       if (this.#running.size === 0) this.#onIdle?.();

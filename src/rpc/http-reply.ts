@@ -93,6 +93,7 @@ export abstract class HttpReply implements Outlet {
   readonly target: string;
   readonly header: (name: string) => string | undefined;
   identity: Identity | undefined;
+  countedBytes = 0;
   state: 'waiting' | 'streaming' | 'done' = 'waiting';
   /** Runs once when a held reply is over, whichever side ended it. */
   onClose: (() => void) | undefined;

@@ -8,6 +8,8 @@ export interface ServeLimits {
   maxBatchLength: number;
   /** Requests running at once. Default 10,000. */
   maxInFlight: number;
+  /** The bodies of HTTP requests that are being uploaded or run, together. Default 256 MiB. */
+  maxInFlightBytes: number;
   /** Open `subscriptions/listen` requests. Default 10,000. */
   maxSubscriptions: number;
   /** Resources that one handshake-era client may subscribe to. Default 1,000. */
@@ -39,6 +41,7 @@ const DEFAULTS: ServeLimits = {
   maxDepth: 128,
   maxBatchLength: 100,
   maxInFlight: 10_000,
+  maxInFlightBytes: 256 * MIB,
   maxSubscriptions: 10_000,
   maxSubscribedResources: 1000,
   maxBufferedBytes: 16 * MIB,

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { createClient } from 'redis';
+import { expect, onTestFinished, test } from 'vitest';
 import { INTERVIEW, officialClient } from '../serving/official-clients.js';
 import {
   hello,
@@ -92,6 +93,12 @@ test('sessions survive the replica that opened them; its calls fail and do not r
   await sse.answerTo(0);
   await sse.post(rpc(1, 'ping'), b.url);
   await sse.answerTo(1);
+  await sse.post(rpc('answered', 'tools/call', tool('sleep', { ms: 1 })));
+  await sse.answerTo('answered');
+  await sse.post(wait('cut', 'z'));
+  await until(() => sse.stream.messages.find(({ params }) => params?.progressToken === 'z'));
+  // Once another request has been through the store, so has the note of that call.
+  await session.ask('ping');
   await a.stop('SIGKILL');
 
   const who = { replica: 'b', client: 'tester' };
@@ -110,6 +117,7 @@ test('sessions survive the replica that opened them; its calls fail and do not r
   });
   expect((await held).status).toBe(202);
   expect(JSON.parse(textOf(await until(() => back.messages.find(({ id }) => id === 2))))).toEqual(who);
+  expect(back.messages.filter(({ error }) => error)).toMatchObject([{ id: 'cut', error: lost }]);
 });
 
 test('no call fails while replicas drain under load of every era', async () => {
@@ -166,4 +174,18 @@ test('two copies of the example as-a-replica.mjs share a session, and exit on SI
   const session = await openSession(a.url);
   expect((await a.stop('SIGTERM')).status).toBe(0);
   expect(textOf((await session.ask('tools/call', tool('add', { a: 1, b: 2 }), b.url)).last)).toBe('3');
+});
+
+test('the record of a session that maxSessions dropped expires soon, unless it is used again', async () => {
+  const { redis, a, b } = await startCluster({ maxSessions: 1 });
+  const store = await createClient({ url: redis.url })
+    .on('error', () => {})
+    .connect();
+  onTestFinished(() => store.destroy());
+  const session = await openSession(a.url);
+  const [key] = await store.keys(`*${session.headers['mcp-session-id']}`);
+  await openSession(a.url);
+  await expect.poll(() => store.pTTL(key)).toBeLessThanOrEqual(60_000);
+  expect((await session.ask('ping', {}, b.url)).status).toBe(200);
+  expect(await store.pTTL(key)).toBeGreaterThan(60_000);
 });

@@ -110,3 +110,24 @@ test("another caller's session does not exist", async () => {
   expect((await sse.post(rpc(1, 'ping'), url, bearer('two'))).status).toBe(404);
   expect((await sse.post(rpc(1, 'ping'))).status).toBe(202);
 });
+
+test.each([
+  [{ allowedHosts: '*.example.com' }, 'allowedHosts must be an array'],
+  [{ allowedOrigins: 'https://app.example' }, 'allowedOrigins must be an array'],
+  [{ auth: { tokens: 'abcdef' } }, 'auth.tokens takes tokens by name'],
+  [{ auth: { tokens: { ci: 't' }, scopes: 'read' } }, 'auth.scopes must be an array'],
+  [{ auth: { tokens: { ci: { token: 't', scopes: 'readonly' } } } }, 'auth.tokens.ci.scopes must be an array'],
+  [{ auth: { jwt: { issuer: 'me', audience, key: 'shared secret' } } }, 'Give a shared secret as bytes'],
+  [{ auth: { jwt: { issuer: 'me', audience } } }, 'needs a key, or a URL'],
+])('the setting %j stops the server from starting', async (options, message) => {
+  await expect(startWorkshop(options)).rejects.toThrow(message);
+});
+
+test('scopes that verify gives as one string are not matched in part', async () => {
+  const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => logged.mockRestore());
+  const verify = () => ({ subject: 'ada', scopes: 'not-admin' });
+  const { url } = await startWorkshop({ auth: { scopes: ['admin'], verify } });
+  expect((await who(url, 'any')).status).toBe(503);
+  expect(logged.mock.calls.join()).toContain('must be an array');
+});

@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { request } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { createAdaptorServer } from '@hono/node-server';
 import express from 'express';
 import { Hono } from 'hono';
@@ -42,6 +44,58 @@ describe.each(Object.entries(WAYS))('%s', (_, start) => {
     const sse = await openSse(url);
     expect((await sse.post(hello('2024-11-05'))).status).toBe(202);
     expect((await sse.answerTo(0)).result.protocolVersion).toBe('2024-11-05');
+  });
+
+  test('large bodies share one budget while they arrive and while they run; small ones always get in', async () => {
+    const { server, seen, open } = workshop();
+    const { url } = await start(server, { maxMessageBytes: 300_000, maxInFlightBytes: 300_000 });
+    const pad = 'x'.repeat(200_000);
+    const large = () => whole(url, stateless('tools/call', tool('add', { a: 1, b: 2, pad })));
+    const status = async () => (await large()).status;
+
+    const stalled = request(url, { method: 'POST', headers: { 'content-type': 'application/json' }, agent: false });
+    stalled.on('error', () => {}).write(pad);
+    await expect.poll(status).toBe(503);
+    expect(await large()).toMatchObject({
+      headers: { 'retry-after': '1' },
+      text: expect.stringContaining('maxInFlightBytes'),
+    });
+    expect((await whole(url, add())).status).toBe(200);
+    stalled.destroy();
+    await expect.poll(status).toBe(200);
+
+    const [session, sse] = [await openSession(url), await openSse(url)];
+    const wait = (name) => tool('wait', { name, pad }, { progressToken: 1 });
+    for (const [name, post] of Object.entries({
+      stateless: (params) => send(url, stateless('tools/call', params)),
+      session: (params) => session.post(rpc(1, 'tools/call', params)),
+      sse: (params) => sse.post(rpc(1, 'tools/call', params)),
+    })) {
+      await post(wait(name));
+      await until(() => seen.started.includes(name));
+      expect(await status()).toBe(503);
+      open(name);
+      await expect.poll(status).toBe(200);
+    }
+  });
+
+  test('a body that is not UTF-8 is refused, not passed on damaged', async () => {
+    const { url } = await start(workshop().server);
+    const { body, headers } = stateless('tools/call', tool('echo', { text: '\xd6\xd0\xce\xc4' }));
+    const gbk = Buffer.from(JSON.stringify(body), 'latin1');
+    expect(await whole(url, { body: gbk, headers })).toMatchObject({
+      status: 400,
+      text: expect.stringContaining('not UTF-8'),
+    });
+    const zipped = await whole(url, { body: gzipSync(gbk), headers: { ...headers, 'content-encoding': 'gzip' } });
+    expect(zipped.text).toContain('uncompressed');
+  });
+
+  test('a page cannot open a session by embedding the stream', async () => {
+    const serving = await start(workshop().server);
+    const from = (site) => send(new URL('/sse', serving.url), { method: 'GET', headers: { 'sec-fetch-site': site } });
+    expect([(await from('cross-site')).status, serving.stats().sessions]).toEqual([403, 0]);
+    expect((await from('same-origin')).status).toBe(200);
   });
 
   test('a client that leaves cancels its call, streamed or not', async () => {

@@ -85,13 +85,29 @@ test('the listening stream carries changes, resumes, and is replaced by a newer 
   await expect.poll(() => methodsOf(second)).toEqual(['notifications/tools/list_changed']);
   const third = await session.listen();
   await second.done;
+  await until(() => methodsOf(third).includes('notifications/resources/updated'));
+  third.messages.length = 0;
   await session.ask('resources/unsubscribe', { uri: 'file:///plan' });
   await server.sendResourceUpdated('file:///plan');
   server.sendPromptListChanged();
   await expect.poll(() => methodsOf(third)).toEqual(['notifications/prompts/list_changed']);
 });
 
-test('a subscription that the service ends is renewed', async () => {
+test('a client that listens again with no event id hears of changes, if there were any', async () => {
+  const { url, serving } = await startWorkshop();
+  const session = await openSession(url, { version: '2025-06-18' });
+  await session.listen();
+  const second = await session.listen();
+  await session.ask('ping');
+  second.drop();
+  await until(() => serving.stats().streams === 0);
+  expect(second.messages).toEqual([]);
+  await session.ask('tools/call', tool('grow', { name: 'saw' }));
+  const third = await session.listen();
+  await until(() => methodsOf(third).includes('notifications/tools/list_changed'));
+});
+
+test('a subscription that the service ends is renewed, and the gap counts as a change', async () => {
   const listens = [];
   const handle = ({ method }, exchange) => {
     if (method === 'server/discover') return { capabilities: { tools: { listChanged: true } } };
@@ -101,8 +117,8 @@ test('a subscription that the service ends is renewed', async () => {
   const session = await openSession((await listen({ handle })).url);
   const stream = await session.listen();
   listens[0].end({});
-  (await until(() => listens[1])).exchange.notify('notifications/tools/list_changed');
-  await expect.poll(() => methodsOf(stream)).toEqual(['notifications/tools/list_changed']);
+  (await until(() => listens[1])).exchange.notify('notifications/later');
+  await expect.poll(() => methodsOf(stream)).toEqual(['notifications/tools/list_changed', 'notifications/later']);
   await session.end();
   expect(listens[1].exchange.cancelled).toBe(true);
 });

@@ -16,6 +16,7 @@ export function batchOutlet(outlet: Outlet, count: number): Outlet {
   return {
     identity: outlet.identity,
     header: outlet.header,
+    countedBytes: Math.floor((outlet.countedBytes ?? 0) / count),
     send: (message) => outlet.send(message),
     finish(response) {
       if (response) responses.push(response as RpcMessage);

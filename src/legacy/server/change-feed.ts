@@ -10,14 +10,23 @@ export class ChangeFeed {
   readonly #service: Service;
   readonly #send: (message: RpcMessage) => void;
   readonly #identity: Identity | undefined;
+  /** Runs when a subscription that had lapsed is in force again. */
+  readonly #onGap: () => void;
+  #lapsed = false;
   /** Oldest first. An older one goes on until a newer is acknowledged, so that nothing falls between them. */
   readonly #listens: Exchange[] = [];
   #retry: NodeJS.Timeout | undefined;
 
-  constructor(service: Service, send: (message: RpcMessage) => void, identity: Identity | undefined) {
+  constructor(
+    service: Service,
+    send: (message: RpcMessage) => void,
+    identity: Identity | undefined,
+    onGap: () => void,
+  ) {
     this.#service = service;
     this.#send = send;
     this.#identity = identity;
+    this.#onGap = onGap;
   }
 
   /** Replaces the filter. Resolves once the new one is in force, and rejects if the service refuses it. */
@@ -27,9 +36,11 @@ export class ChangeFeed {
       let acknowledged = false;
       const exchange = new Exchange((method, params) => {
         if (exchange.cancelled) return;
-        if (method !== 'notifications/subscriptions/acknowledged') return this.#forward(method, params);
+        if (method !== 'notifications/subscriptions/acknowledged') return this.announce(method, params);
         acknowledged = true;
         for (const older of this.#listens.splice(0, this.#listens.indexOf(exchange))) older.cancel();
+        if (this.#lapsed) this.#onGap();
+        this.#lapsed = false;
         resolve();
       }, this.#identity);
       exchange.onCancel(() => resolve());
@@ -50,6 +61,7 @@ export class ChangeFeed {
   }
 
   #renew(notifications: SubscriptionFilter, meta: Meta): void {
+    this.#lapsed = true;
     const timer = setTimeout(() => {
       this.listen(notifications, meta).catch(() => {
         if (this.#retry === timer) this.#renew(notifications, meta);
@@ -58,7 +70,7 @@ export class ChangeFeed {
     this.#retry = timer;
   }
 
-  #forward(method: string, params: Params | undefined): void {
+  announce(method: string, params?: Params): void {
     const _meta = withoutKey(params?._meta, META_SUBSCRIPTION_ID);
     this.#send({ jsonrpc: '2.0', method, params: { ...params, _meta } });
   }

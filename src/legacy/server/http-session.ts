@@ -18,6 +18,9 @@ export interface HttpContext {
   events: EventStore;
 }
 
+/** What is known of the POST that brought a message. */
+export type Sender = Pick<Outlet, 'identity' | 'header' | 'countedBytes'>;
+
 /** A session on either of the older HTTP transports. */
 export class HttpSession extends Session {
   readonly id: string;
@@ -62,7 +65,8 @@ export class HttpSession extends Session {
       this.#stream = this.openStream(reply, []);
     }
     this.#adoptListener(reply);
-    if (resumed && !complete) for (const notice of this.everyChange()) this.tell(notice);
+    // With no id, the client cannot have seen whatever its last stream carried, or cannot say so.
+    if (resumed ? !complete : kept?.position) this.announceEverything();
   }
 
   /** Makes `reply` the one stream of an HTTP+SSE session. */
@@ -89,18 +93,24 @@ export class HttpSession extends Session {
   }
 
   /** Takes a message of HTTP+SSE, where every answer goes to the listening stream. */
-  receiveSse(value: unknown, identity: Identity | undefined, header?: Outlet['header']): void {
+  receiveSse(value: unknown, { identity, header, countedBytes }: Sender): void {
+    const requests = requestIds(value);
     this.lastActive = Date.now();
-    if (this.listener?.congested && requestIds(value).length > 0) {
+    if (this.listener?.congested && requests.length > 0) {
       const busy = new BusyError(503, 'The client has too many answers left to read (setting: maxBufferedBytes)');
       this.tell(errorResponse(idOf(value), busy));
       return;
     }
+    let finished = false;
+    let unmark: (() => void) | undefined;
     const finish = (response?: RpcMessage | RpcMessage[]): void => {
+      finished = true;
       if ((value as RpcMessage).method === 'initialize') this.peers?.save().catch(() => {});
       if (response) this.tell(response);
+      unmark?.();
     };
-    this.receive(value, { identity, header, send: (message) => this.tell(message), finish });
+    this.receive(value, { identity, header, countedBytes, send: (message) => this.tell(message), finish });
+    if (!finished && requests.length > 0) unmark = this.peers?.markRunning(requests);
   }
 
   stopListening(): void {
@@ -121,6 +131,7 @@ export class HttpSession extends Session {
 export class PostOutlet implements Outlet {
   readonly identity: Identity | undefined;
   readonly header: Outlet['header'];
+  readonly countedBytes: number;
   readonly #session: HttpSession;
   readonly #reply: HttpReply;
   readonly #requests: RequestId[];
@@ -129,6 +140,7 @@ export class PostOutlet implements Outlet {
   constructor(session: HttpSession, reply: HttpReply, requests: RequestId[]) {
     this.identity = reply.identity;
     this.header = reply.header;
+    this.countedBytes = reply.countedBytes;
     this.#session = session;
     this.#reply = reply;
     this.#requests = requests;

@@ -20,6 +20,8 @@ const SESSION_ID = /^[\da-f-]{36}$/;
 const NO_SUCH_SESSION = 'This session does not exist or has expired. Send initialize to start a new one.';
 const NO_SESSION_ID = 'Send initialize first and repeat its Mcp-Session-Id header, or follow protocol 2026-07-28.';
 
+const REPLICA_GONE = 'the replica that had it is gone';
+
 const isSsePath = (path: string): boolean => path.endsWith('/sse');
 
 function refuseMethod(reply: HttpReply, allowed: string, why: string): void {
@@ -27,11 +29,15 @@ function refuseMethod(reply: HttpReply, allowed: string, why: string): void {
   reply.refuse(405, why);
 }
 
+function lostAnswer(id: RequestId, why: string): RpcMessage {
+  const reason = `The server lost track of this request; it may or may not have run (${why})`;
+  return errorResponse(id, new McpError(ErrorCode.InternalError, reason));
+}
+
 /** Tells a client that resumes a stream which no longer exists not to wait for its requests. */
-function reportLost(reply: HttpReply, { requests }: EventId): void {
-  const reason = 'The server lost track of this request; it may or may not have run (setting: maxReplayBytes)';
+function reportLost(reply: HttpReply, { requests }: EventId, why = 'setting: maxReplayBytes'): void {
   reply.openStream();
-  for (const id of requests) reply.send(errorResponse(id, new McpError(ErrorCode.InternalError, reason)));
+  for (const id of requests) reply.send(lostAnswer(id, why));
   reply.endStream();
 }
 
@@ -195,7 +201,9 @@ export class LegacyHttp {
       return session.peers?.announceListening().catch(() => {});
     }
     if (this.#shared && resumed.replica !== this.#replica) {
-      return borrowStream(this.#shared, session.id, resumed, reply, () => reportLost(reply, resumed));
+      return borrowStream(this.#shared, session.id, resumed, reply, () =>
+        reportLost(reply, resumed, `${REPLICA_GONE}, or its answer has expired`),
+      );
     }
     const stream = this.#context.events.find(session.id, resumed.stream);
     if (!stream) reportLost(reply, resumed);
@@ -218,8 +226,10 @@ export class LegacyHttp {
     const restored = this.#shared && previous ? await this.#restore(this.#shared, previous, 'sse', reply) : undefined;
     const session = restored ?? new HttpSession(this.#context, randomUUID(), 'sse', reply.identity?.subject);
     if (!restored) await this.#enter(session, true);
+    let unanswered: RequestId[] | undefined;
     try {
       // In this order, so that no message finds two inboxes and runs twice.
+      unanswered = await restored?.peers?.takeUnanswered();
       if (restored) await session.peers?.announceListening();
       await session.peers?.openInbox();
     } catch (error) {
@@ -235,16 +245,16 @@ export class LegacyHttp {
       this.#table.remove(session);
     };
     if (this.#context.replies.closing) void session.peers?.handOver();
-    if (restored) for (const notice of session.everyChange()) session.tell(notice);
+    for (const id of unanswered ?? []) session.tell(lostAnswer(id, REPLICA_GONE));
+    restored?.announceEverything();
   }
 
   async #postSse(reply: HttpReply, value: unknown): Promise<void> {
     const id = /[?&]sessionId=([^&]*)/.exec(reply.target)?.[1];
     if (id === undefined) return refuseMethod(reply, 'GET', 'HTTP+SSE starts with a GET. Streamable HTTP is at /mcp.');
-    const { identity, header } = reply;
     const session = this.#table.get(id);
-    if (session?.transport === 'sse' && session.listening && session.subject === identity?.subject) {
-      session.receiveSse(value, identity, header);
+    if (session?.transport === 'sse' && session.listening && session.subject === reply.identity?.subject) {
+      session.receiveSse(value, reply);
     } else if (!this.#shared || !SESSION_ID.test(id) || !(await forward(this.#shared, id, value, reply))) {
       return reply.refuse(404, 'This session does not exist. Open a new event stream.', idOf(value));
     }

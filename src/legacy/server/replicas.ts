@@ -3,18 +3,20 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseJson, stringifyJson } from '../../platform/json.js';
 import type { SharedState } from '../../platform/shared-state.js';
-import type { RpcMessage } from '../../protocol/types.js';
+import type { RequestId, RpcMessage } from '../../protocol/types.js';
 import { BusyError } from '../../rpc/busy.js';
 import type { HttpReply } from '../../rpc/http-reply.js';
-import type { Identity } from '../../rpc/service.js';
 import { requestIds } from './batch.js';
 import type { Handshake } from './handshake.js';
-import type { HttpSession } from './http-session.js';
+import type { HttpSession, Sender } from './http-session.js';
 import type { Preference, SessionPeers } from './session.js';
 
 /** Part of every key and channel, so that replicas with another format never misread each other. */
 export const FORMAT = 'v1';
 const URI_FIELD = 'uri:';
+const RUNNING_FIELD = 'running:';
+/** Longer than it takes a replica that still uses a session to renew it. */
+const EVICTED_TTL = 60_000;
 const FORWARD_DELAY = 100;
 /** An HTTP+SSE client that is not back after this many tries has started anew, or left. */
 const FORWARD_ATTEMPTS = 40;
@@ -58,7 +60,7 @@ export async function readRecord(shared: SharedState, id: string, ttl: number): 
  * replica is leaving or gone, waits for the client to reconnect to another.
  */
 export async function forward(shared: SharedState, id: string, value: unknown, reply: HttpReply): Promise<boolean> {
-  const { identity } = reply;
+  const { identity, countedBytes } = reply;
   const deadline = Date.now() + reply.replies.limits.drainTimeout;
   reply.onSlow = () => {};
   reply.hold();
@@ -67,7 +69,8 @@ export async function forward(shared: SharedState, id: string, value: unknown, r
     const record = opening === undefined ? undefined : (parseJson(opening, Infinity) as SessionRecord);
     if (record?.transport !== 'sse' || record.subject !== identity?.subject) return false;
     if (leaving !== undefined && Date.now() < deadline && requestIds(value).length > 0) continue;
-    if (await orUnavailable(shared.publish(inboxChannel(id), stringifyJson({ value, identity })))) return true;
+    if (await orUnavailable(shared.publish(inboxChannel(id), stringifyJson({ value, identity, countedBytes }))))
+      return true;
     attempts++;
   }
   return false;
@@ -133,10 +136,29 @@ export class SessionLink implements SessionPeers {
   /** Receives the HTTP+SSE messages that reach other replicas. */
   async openInbox(): Promise<void> {
     await this.#subscribe(inboxChannel(this.#session.id), (letter) => {
-      const { value, identity } = letter as { value: unknown; identity?: Identity };
-      this.#session.receiveSse(value, identity);
+      const { value, ...sender } = letter as Sender & { value: unknown };
+      this.#session.receiveSse(value, sender);
     });
     await orUnavailable(this.#shared.setField(this.#key, 'leaving', undefined, this.#ttl));
+  }
+
+  /** Notes HTTP+SSE requests in the record until the returned function runs, in case this replica dies first. */
+  markRunning(requests: RequestId[]): () => void {
+    const field = RUNNING_FIELD + stringifyJson(requests);
+    this.#setQuietly(field, '1');
+    return () => this.#setQuietly(field, undefined);
+  }
+
+  /** The HTTP+SSE requests that the session's last replica left unanswered. */
+  async takeUnanswered(): Promise<RequestId[]> {
+    const fields = await orUnavailable(this.#shared.fields(this.#key));
+    const marks = Object.keys(fields).filter((name) => name.startsWith(RUNNING_FIELD));
+    for (const mark of marks) this.#setQuietly(mark, undefined);
+    return marks.flatMap((mark) => parseJson(mark.slice(RUNNING_FIELD.length)) as RequestId[]);
+  }
+
+  #setQuietly(field: string, value: string | undefined): void {
+    this.#shared.setField(this.#key, field, value, this.#ttl).catch(() => {});
   }
 
   /** Has other replicas hold back new HTTP+SSE requests, and lets the client go once its running ones are answered. */
@@ -162,8 +184,13 @@ export class SessionLink implements SessionPeers {
     return record !== undefined;
   }
 
-  renew(): void {
-    this.#shared.fields(this.#key, this.#ttl).catch(() => {});
+  renew(ttl = this.#ttl): void {
+    this.#shared.fields(this.#key, ttl).catch(() => {});
+  }
+
+  /** Lets the record go soon, unless another replica is using the session. */
+  evict(): void {
+    this.renew(Math.min(EVICTED_TTL, this.#ttl));
   }
 
   async remember(preference: Preference): Promise<void> {
@@ -188,7 +215,7 @@ export class SessionLink implements SessionPeers {
 
   close(): void {
     this.#closed = true;
-    if (this.#leaving) this.#shared.setField(this.#key, 'leaving', undefined, this.#ttl).catch(() => {});
+    if (this.#leaving) this.#setQuietly('leaving', undefined);
     for (const stop of this.#subscriptions.splice(0)) stop();
   }
 }

@@ -35,6 +35,7 @@ export class SessionTable {
         stalest = other;
       }
       if (!stalest) throw new BusyError(503, `All ${maxSessions} sessions are in use (setting: maxSessions)`);
+      stalest.peers?.evict();
       this.remove(stalest);
     }
     this.#sessions.set(session.id, session);
@@ -56,7 +57,7 @@ export class SessionTable {
     const { sessionIdleTimeout } = this.#limits;
     for (const session of this.#sessions.values()) {
       if (session.calls.size > 0) session.lastActive = now;
-      if (session.lastActive >= this.#lastSweep) session.peers?.renew();
+      if (session.lastActive >= this.#lastSweep || session.listening) session.peers?.renew();
       const idle = now - session.lastActive;
       if (idle > sessionIdleTimeout) this.remove(session);
       // An open stream proves nothing, since its other end may be long gone. An answer does.

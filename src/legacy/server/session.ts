@@ -228,7 +228,7 @@ export class Session implements CallHandler {
   /** From now on, list changes and resource updates go to `send`. */
   watch(send: (message: RpcMessage) => void, identity?: Identity): void {
     const previous = this.#feed;
-    this.#feed = new ChangeFeed(this.#dispatcher.service, send, identity);
+    this.#feed = new ChangeFeed(this.#dispatcher.service, send, identity, () => this.announceEverything());
     this.#listenQuietly();
     previous?.close();
   }
@@ -257,13 +257,10 @@ export class Session implements CallHandler {
     this.#listen()?.catch(() => {});
   }
 
-  /** Notices that make the client fetch anew everything it watches, for when it may have missed some. */
-  everyChange(): RpcMessage[] {
-    const notice = (method: string, params?: Params): RpcMessage => ({ jsonrpc: '2.0', method, params });
-    return [
-      ...this.#changingLists().map((list) => notice(`notifications/${list}/list_changed`)),
-      ...[...this.#uris].map((uri) => notice('notifications/resources/updated', { uri })),
-    ];
+  /** Makes the client fetch anew everything that it watches, for when it may have missed a change. */
+  announceEverything(): void {
+    for (const list of this.#changingLists()) this.#feed?.announce(`notifications/${list}/list_changed`);
+    for (const uri of this.#uris) this.#feed?.announce('notifications/resources/updated', { uri });
   }
 
   close(): void {

@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
+import { createHash, createPublicKey } from 'node:crypto';
 import type { Identity } from '../../rpc/service.js';
-import type { AuthOptions } from './options.js';
+import { listSetting } from './list-setting.js';
+import type { AuthOptions, JwtOptions } from './options.js';
 
 /** Why a caller is not let in. `error` is the OAuth code for the challenge. */
 export interface AuthRefusal {
@@ -18,6 +19,18 @@ export const invalidToken = (message: string): AuthRefusal => ({ status: 401, er
 /** Tokens are looked up by digest, so the time that takes says nothing about their characters. */
 const digest = (token: string): string => createHash('sha256').update(token).digest('base64');
 
+function checkJwt({ issuer, audience, jwksUrl, key }: JwtOptions): void {
+  if (!issuer || !audience?.length) throw new TypeError('auth.jwt needs both issuer and audience');
+  if (key === undefined && !URL.canParse(jwksUrl ?? issuer)) {
+    throw new TypeError('auth.jwt needs a key, or a URL as jwksUrl or issuer');
+  }
+  try {
+    if (typeof key === 'string') createPublicKey(key);
+  } catch (cause) {
+    throw new TypeError('auth.jwt.key must be a PEM public key. Give a shared secret as bytes.', { cause });
+  }
+}
+
 export class Authenticator {
   readonly options: AuthOptions;
   readonly #named = new Map<string, Identity>();
@@ -25,6 +38,9 @@ export class Authenticator {
 
   constructor(options: AuthOptions) {
     this.options = options;
+    const required = listSetting('auth.scopes', options.scopes);
+    listSetting('auth.authorizationServers', options.authorizationServers);
+    if (typeof options.tokens === 'string') throw new TypeError('auth.tokens takes tokens by name: { NAME: TOKEN }');
     for (const [subject, entry] of Object.entries(options.tokens ?? {})) {
       const token = typeof entry === 'string' ? entry : entry?.token;
       if (typeof token !== 'string' || !/^[!-~]+$/.test(token)) {
@@ -32,12 +48,10 @@ export class Authenticator {
       }
       const twin = this.#named.get(digest(token));
       if (twin) throw new TypeError(`auth.tokens.${subject} has the same token as ${twin.subject}`);
-      const scopes = (typeof entry === 'string' ? undefined : entry.scopes) ?? options.scopes ?? [];
-      this.#named.set(digest(token), { subject, scopes });
+      const scopes = (typeof entry === 'string' ? undefined : entry.scopes) ?? required;
+      this.#named.set(digest(token), { subject, scopes: listSetting(`auth.tokens.${subject}.scopes`, scopes) });
     }
-    if (options.jwt && !(options.jwt.issuer && options.jwt.audience?.length)) {
-      throw new TypeError('auth.jwt needs both issuer and audience');
-    }
+    if (options.jwt) checkJwt(options.jwt);
     if (this.#named.size === 0 && !options.jwt && !options.verify) {
       throw new TypeError('auth needs at least one of tokens, jwt and verify');
     }
@@ -69,7 +83,11 @@ export class Authenticator {
     if (verify && isRefusal(outcome)) {
       const identity = await verify(token);
       if (identity && typeof identity.subject !== 'string') throw new TypeError('auth.verify must give a subject');
-      if (identity) outcome = { ...identity, scopes: identity.scopes ?? [] };
+      if (identity)
+        outcome = {
+          ...identity,
+          scopes: listSetting('The scopes from auth.verify', identity.scopes),
+        };
     }
     // Sessions and tasks belong to a subject, so two credentials must not share one by accident.
     if (isRefusal(outcome) || !Object.hasOwn(tokens, outcome.subject)) return outcome;

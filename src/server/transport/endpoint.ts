@@ -1,8 +1,10 @@
 // The way of one HTTP request, however the server is mounted: guard, token, route, body, era.
+import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { LegacyHttp } from '../../legacy/server/http.js';
 import { isReplicated } from '../../platform/shared-state.js';
+import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type { RpcMessage } from '../../protocol/types.js';
 import { Dispatcher } from '../../rpc/dispatcher.js';
 import { idOf, isRequest, parseMessage, shapeProblem, tooLarge } from '../../rpc/envelope.js';
@@ -13,10 +15,11 @@ import { Authenticator, type AuthOutcome, isRefusal } from './auth.js';
 import { FetchCall } from './fetch-call.js';
 import { HostGuard } from './guard.js';
 import { modernProblem } from './header-check.js';
-import type { BodyListener, IncomingCall } from './incoming-call.js';
+import type { IncomingCall } from './incoming-call.js';
 import { NodeCall } from './node-call.js';
 import type { HttpOptions, Route, ServingStats } from './options.js';
 import { METADATA_PATH, sendChallenge, sendMetadata } from './protected-resource.js';
+import { Upload } from './upload.js';
 
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
 const QUIET_PERIOD = 1000;
@@ -29,7 +32,17 @@ function pathOf(target: string): string {
   return path.endsWith('/') ? path.slice(0, -1) : path;
 }
 
-export class Endpoint implements BodyListener {
+/** Decoding anything but UTF-8 would hand a tool damaged text. */
+function textOf(body: Buffer, call: IncomingCall): string {
+  if (!isUtf8(body)) {
+    const cure = call.header('content-encoding') ? 'Send it uncompressed.' : 'Convert it first.';
+    throw new McpError(ErrorCode.ParseError, `Parse error: the body is not UTF-8. ${cure}`);
+  }
+  const text = body.toString();
+  return text.charCodeAt(0) === BYTE_ORDER_MARK ? text.slice(1) : text;
+}
+
+export class Endpoint {
   readonly #dispatcher: Dispatcher;
   readonly #replies: OpenReplies;
   readonly #legacy: LegacyHttp;
@@ -118,12 +131,19 @@ export class Endpoint implements BodyListener {
   #route(call: IncomingCall, path: string, route: Route | undefined): void {
     const { maxMessageBytes } = this.#dispatcher.limits;
     if (route) void this.#runRoute(call, route);
-    else if (call.method !== 'POST') this.#legacy.receiveBodiless(call, path);
+    else if (call.method !== 'POST') this.#receiveBodiless(call, path);
     // A web page can post any other type without the browser asking us first.
     else if (!JSON_TYPE.test(call.header('content-type') ?? ''))
       call.refuse(415, 'Content-Type must be application/json');
-    else if (Number(call.header('content-length')) > maxMessageBytes) this.onBody(call, undefined);
-    else call.readBody(maxMessageBytes, this);
+    else if (Number(call.header('content-length')) > maxMessageBytes) call.refuse(413, tooLarge(maxMessageBytes));
+    else call.readBody(new Upload(call, this.#dispatcher, (body) => this.#receive(call, body)));
+  }
+
+  #receiveBodiless(call: IncomingCall, path: string): void {
+    // A page can open a stream as an image or a frame, and the browser then names no Origin.
+    if (call.header('origin') === undefined && /^(cross|same)-site$/.test(call.header('sec-fetch-site') ?? '')) {
+      call.refuse(403, 'A web page must call this MCP endpoint from a script (setting: allowedOrigins)');
+    } else this.#legacy.receiveBodiless(call, path);
   }
 
   async #runRoute(call: IncomingCall, route: Route): Promise<void> {
@@ -139,16 +159,10 @@ export class Endpoint implements BodyListener {
     }
   }
 
-  onBody(call: IncomingCall, body: Buffer | undefined): void {
-    const { maxMessageBytes, maxDepth } = this.#dispatcher.limits;
-    if (!body) {
-      call.refuse(413, tooLarge(maxMessageBytes));
-      return;
-    }
+  #receive(call: IncomingCall, body: Buffer): void {
     let value: unknown;
     try {
-      const text = body.toString();
-      value = parseMessage(text.charCodeAt(0) === BYTE_ORDER_MARK ? text.slice(1) : text, maxDepth);
+      value = parseMessage(textOf(body, call), this.#dispatcher.limits.maxDepth);
       this.#options.onMessage?.('to-server', value);
       this.#dispatch(call, value);
     } catch (error) {

@@ -1,18 +1,8 @@
 import type { HeaderMap, OpenReplies } from '../../rpc/http-reply.js';
-import { type BodyListener, IncomingCall } from './incoming-call.js';
+import { IncomingCall } from './incoming-call.js';
+import type { Upload } from './upload.js';
 
 const encoder = new TextEncoder();
-
-async function readUpTo(request: Request, maxBytes: number): Promise<Buffer | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > maxBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
 
 export class FetchCall extends IncomingCall {
   readonly secure: boolean;
@@ -30,11 +20,16 @@ export class FetchCall extends IncomingCall {
     this.#resolve = resolve;
   }
 
-  readBody(maxBytes: number, listener: BodyListener): void {
-    readUpTo(this.#request, maxBytes).then(
-      (body) => listener.onBody(this, body),
-      () => this.refuse(400, 'The request body broke off, or something else had read it already'),
-    );
+  async readBody(upload: Upload): Promise<void> {
+    try {
+      for await (const chunk of this.#request.body?.values({ preventCancel: true }) ?? []) {
+        if (!upload.add(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length))) return;
+      }
+    } catch {
+      upload.discard();
+      this.refuse(400, 'The request body broke off, or something else had read it already');
+    }
+    upload.end();
   }
 
   protected writeWhole(status: number, headers: HeaderMap, body: string | undefined): void {

@@ -1,5 +1,6 @@
 // Keeps web pages away from a server that they were not meant to reach, by DNS rebinding or directly.
 import { isLoopback } from '../../platform/http.js';
+import { listSetting } from './list-setting.js';
 import type { GuardOptions } from './options.js';
 
 const HOST = /^(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?$/;
@@ -26,9 +27,9 @@ export class HostGuard {
   #lastAllowed: string | undefined;
 
   /** `anyAddress` lets callers name the server by an IP address, which no DNS trick can forge. */
-  constructor({ allowedHosts = [], allowedOrigins = [] }: GuardOptions, anyAddress = false) {
-    this.#hosts = allowedHosts.map(hostSetting);
-    this.#origins = allowedOrigins.map(originSetting);
+  constructor({ allowedHosts, allowedOrigins }: GuardOptions, anyAddress = false) {
+    this.#hosts = listSetting('allowedHosts', allowedHosts).map(hostSetting);
+    this.#origins = listSetting('allowedOrigins', allowedOrigins).map(originSetting);
     this.#anyAddress = anyAddress;
   }
 

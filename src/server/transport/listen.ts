@@ -5,6 +5,7 @@ import { LocalError, UsageError } from '../../platform/errors.js';
 import { isLoopback } from '../../platform/http.js';
 import type { Service } from '../../rpc/service.js';
 import { Endpoint } from './endpoint.js';
+import { listSetting } from './list-setting.js';
 import type { ServeOptions, Serving } from './options.js';
 
 /** Longer than the 60 s of common proxies, so that they never reuse a connection just as we close it. */
@@ -51,7 +52,7 @@ export async function serveHttp(service: Service, options: ServeOptions): Promis
     );
   }
   const ownName = /^[\w.-]+$/.test(host) ? [host] : [];
-  const allowedHosts = [...ownName, ...(options.allowedHosts ?? [])];
+  const allowedHosts = [...ownName, ...listSetting('allowedHosts', options.allowedHosts)];
   const endpoint = new Endpoint(service, { ...options, allowedHosts }, wide ? 'wide' : 'loopback');
   const server = createServer(
     { keepAliveTimeout: IDLE_CONNECTION_TIMEOUT, keepAlive: true, keepAliveInitialDelay: TCP_PROBE_DELAY },

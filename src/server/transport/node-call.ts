@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type { HeaderMap, OpenReplies } from '../../rpc/http-reply.js';
-import { type BodyListener, IncomingCall } from './incoming-call.js';
+import { IncomingCall } from './incoming-call.js';
+import type { Upload } from './upload.js';
 
 /** A response this long may not fit the socket's buffer at once. */
 const LARGE_BODY = 16 * 1024;
@@ -51,39 +52,22 @@ export class NodeCall extends IncomingCall {
     return 'encrypted' in this.#request.socket;
   }
 
-  readBody(maxBytes: number, listener: BodyListener): void {
+  readBody(upload: Upload): void {
     const request = this.#request;
-    if (this.#parsedBody !== undefined || request.readableEnded) {
-      this.#useParsedBody(maxBytes, listener);
+    if (this.#parsedBody === undefined && !request.readableEnded) {
+      // After a refusal the rest is read and dropped, so that the client gets to see it.
+      request.on('data', (chunk: Buffer) => upload.add(chunk));
+      request.on('end', () => upload.end());
+      request.on('close', () => upload.discard());
       return;
     }
-    let chunks: Buffer[] | undefined = [];
-    let size = 0;
-    // Past the limit the rest is read and dropped, so that the client gets to see the refusal.
-    request.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= maxBytes) chunks?.push(chunk);
-      else if (chunks) {
-        chunks = undefined;
-        listener.onBody(this, undefined);
-      }
-    });
-    request.on('end', () => {
-      const body = chunks?.length === 1 ? chunks[0] : chunks && Buffer.concat(chunks);
-      chunks = undefined;
-      if (body) listener.onBody(this, body);
-    });
-  }
-
-  #useParsedBody(maxBytes: number, listener: BodyListener): void {
-    let body: Buffer;
     try {
-      body = restoreBody(this.#parsedBody ?? this.#request.body);
+      upload.add(restoreBody(this.#parsedBody ?? request.body));
     } catch (error) {
       this.refuse(400, error);
       return;
     }
-    listener.onBody(this, body.length > maxBytes ? undefined : body);
+    upload.end();
   }
 
   protected writeWhole(status: number, headers: HeaderMap, body: string | undefined): void {
