@@ -28,12 +28,14 @@ export function readEvents(stream: Readable, { onEvent, onRetry, maxBytes }: Eve
         if (error.type === 'max-buffer-size-exceeded') refuse();
       },
     });
-    let first = true;
+    let skipped = '\uFEFF';
     stream.setEncoding('utf8');
     stream.on('data', (text: string) => {
       try {
-        parser.feed(first ? text.replace(/^\uFEFF/, '') : text);
-        first = false;
+        parser.feed(skipped && text.startsWith(skipped) ? text.slice(1) : text);
+        // The parser would hold a line that ends in CR until it sees whether LF follows, which may be never.
+        skipped = text.endsWith('\r') ? '\n' : '';
+        if (skipped) parser.feed(skipped);
       } catch (error) {
         reject(error);
         stream.destroy();

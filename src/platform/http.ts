@@ -1,5 +1,6 @@
 // The one way out to the network, for MCP, OAuth, models and weather alike.
 import type { Agent, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LocalError, messageOf } from './errors.js';
 import { VERSION } from './version.js';
 
@@ -25,9 +26,12 @@ interface Route {
   agent: Agent;
   /** The proxy's host, without its password. */
   proxy: string | undefined;
+  lastUsed: number;
 }
 
 const MAX_REDIRECTS = 5;
+/** Milliseconds for which a route's idle sockets are taken to be open. */
+const FRESH = 10;
 const USER_AGENT = `tooldock/${VERSION}`;
 const routes = new Map<string, Route>();
 
@@ -65,7 +69,7 @@ async function makeRoute(url: URL): Promise<Route> {
   if (!proxy) agent = new Agent(options);
   else if (secure) agent = new (await import('./tunnel-agent.js')).TunnelAgent(proxy, options);
   else agent = new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
-  const route = routes.get(url.origin) ?? { send: request, agent, proxy: proxy?.host };
+  const route = routes.get(url.origin) ?? { send: request, agent, proxy: proxy?.host, lastUsed: 0 };
   routes.set(url.origin, route);
   return route;
 }
@@ -126,11 +130,22 @@ function sendOnce(url: URL, route: Route, request: HttpRequest): Promise<Incomin
   });
 }
 
+/**
+ * A server may have closed an idle socket while this process was busy, and a call written to it could not be repeated.
+ * Reading that news and dropping the socket takes up to three turns of the loop.
+ */
+async function noticeClosedSockets(): Promise<void> {
+  for (let turn = 0; turn < 3; turn++) await nextTurn();
+}
+
 /** Resolves once the headers are in. A failure is a `LocalError` that says whether the request may have arrived. */
 export async function httpRequest(target: URL | string, request: HttpRequest = {}): Promise<IncomingMessage> {
   let url = typeof target === 'string' ? new URL(target) : target;
   for (let redirects = 0; ; redirects++) {
-    const response = await sendOnce(url, routes.get(url.origin) ?? (await makeRoute(url)), request);
+    const route = routes.get(url.origin) ?? (await makeRoute(url));
+    if (performance.now() - route.lastUsed > FRESH) await noticeClosedSockets();
+    route.lastUsed = performance.now();
+    const response = await sendOnce(url, route, request);
     const status = response.statusCode ?? 0;
     if (status < 301 || status > 308 || request.redirect === 'manual' || !response.headers.location) return response;
     response.resume();

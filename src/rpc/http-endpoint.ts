@@ -53,7 +53,7 @@ export class Endpoint {
     this.#tokens = tokens;
   }
 
-  /** Resolves to a successful response, or throws an `HttpRefusal`. It repeats only what cannot have done anything. */
+  /** Resolves to a successful response, or throws an `HttpRefusal`. It repeats only what is harmless twice. */
   async send(request: EndpointRequest, trip: Trip): Promise<IncomingMessage> {
     for (let failures = 0, authorizations = 0; ; ) {
       if (trip.cancelled) throw trip.reason;
@@ -73,8 +73,8 @@ export class Endpoint {
         });
       } catch (error) {
         const wait = RESTART_WAITS[failures++];
-        if (wait === undefined || trip.cancelled || !this.#mayRepeat(error, trip)) throw error;
-        await sleep(wait, undefined, { ref: false });
+        if (wait === undefined || trip.cancelled || !this.#mayRepeat(error, request, trip)) throw error;
+        await sleep(wait, undefined, { ref: !trip.background });
         continue;
       }
       const status = response.statusCode ?? 0;
@@ -91,8 +91,11 @@ export class Endpoint {
     }
   }
 
-  #mayRepeat(error: unknown, { call }: Trip): boolean {
-    if (!call || !this.established || !(error instanceof LocalError) || error.code !== 'network') return false;
+  #mayRepeat(error: unknown, { method }: EndpointRequest, { call }: Trip): boolean {
+    if (!(error instanceof LocalError) || error.code !== 'network') return false;
+    // A notification or an answer does no harm twice, while a lost one leaves the server waiting.
+    if (!call) return method === 'POST' && error.outcomeUnknown;
+    if (!this.established) return false;
     if (error.outcomeUnknown) return READS.test(call.method);
     return (error.cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNREFUSED';
   }

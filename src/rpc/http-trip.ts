@@ -66,6 +66,8 @@ export class Trip extends Cancellation {
       }
       const text = decoder.decode(await readBody(response, maxBytes));
       if (this.#receive(text) || text === '' || !this.call) return;
+      const coding = response.headers['content-encoding'];
+      if (coding) throw new SyntaxError(`a body in ${coding}, which was not asked for. Turn its compression off`);
       const type = response.headers['content-type']?.split(';')[0] ?? 'a body';
       throw new SyntaxError(`${type} that is not JSON-RPC. Check the URL`);
     } catch (cause) {

@@ -78,3 +78,12 @@ test('the example signs in once', async () => {
   expect(await first.done).toMatchObject({ status: 0, stdout: 'echo\n' });
   expect(await runNode(example, user)).toMatchObject({ status: 0, stdout: 'echo\n', stderr: '' });
 });
+
+test.each([
+  [401, 'If it takes an API key'],
+  [502, 'HTTP 502'],
+])('login to a server that only answers %i fails with the cause', async (status, cause) => {
+  const { url } = await mock((turn) => turn.request.url === '/mcp' && turn.status(status));
+  const outcome = await runCommand(['login', url, '--no-browser'], newUser());
+  expect(outcome).toMatchObject({ status: 1, stderr: expect.stringContaining(cause) });
+});

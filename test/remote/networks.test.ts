@@ -1,6 +1,8 @@
 import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { connect } from 'tooldock';
 import { describe, expect, test } from 'vitest';
+import { startScript } from '../serving/wire.js';
 import { fixture, runNode } from '../support/command.js';
 import { echo, event, failure, first, legacy, listen, mock, modern, on, open, said, sse, transports } from './mocks.js';
 
@@ -287,4 +289,53 @@ describe('a redirect', () => {
   ])('of %i to %s is refused', async (status, location, message) => {
     await expect(connect({ url: (await mock(moved(status, location))).url })).rejects.toThrow(message);
   });
+});
+
+test('events whose lines end in CR arrive at once, and CRLF may be split anywhere', async () => {
+  const answer = (turn) => event({ id: turn.message.id, result: said('hello') });
+  const server = await mock(
+    first('tools/call', (turn) => turn.stream().write(answer(turn).replaceAll('\n', '\r')) || true),
+    on('tools/call', async (turn) => {
+      const [head, rest] = answer(turn).split('"result"');
+      turn.stream().write(`${head}\r`);
+      await pause(50);
+      turn.response.write(`\ndata: "result"${rest}`);
+    }),
+    modern,
+  );
+  const client = await open(server.url);
+  expect([await echo(client), await echo(client)]).toEqual(['hello', 'hello']);
+});
+
+test('a compressed answer and a server that is down are not blamed on the URL', async () => {
+  const zipped = on('tools/call', (turn) =>
+    turn.response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('{}')),
+  );
+  await expect(echo(await open((await mock(zipped, modern)).url))).rejects.toThrow('a body in gzip');
+  await expect(open((await mock((turn) => turn.status(502))).url)).rejects.toThrow('It may be down');
+});
+
+test('a call does not go to a socket that the server closed while the script was busy', async () => {
+  const { url } = await startScript([fixture('closes-idle-sockets.mjs')]);
+  const client = await open(url);
+  await echo(client);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+  expect(await echo(client)).toBe('hello');
+});
+
+test('a notification and an answer that met a dropped socket are sent again', async () => {
+  const drop = (turn) => turn.response.destroy();
+  let call;
+  const server = await mock(
+    first('notifications/initialized', drop),
+    first('POST', drop),
+    on('POST', (turn) => turn.status(202) && call.response.end(event({ id: call.message.id, result: said('hello') }))),
+    on('tools/call', (turn) => {
+      call = turn;
+      turn.stream().write(event({ id: 'question', method: 'ping' }));
+    }),
+    legacy(),
+  );
+  expect(await echo(await open(server.url))).toBe('hello');
+  expect(server.all('notifications/initialized')).toHaveLength(2);
 });

@@ -199,3 +199,24 @@ describe('a sign-in', () => {
     await expect(fetch(callback)).rejects.toThrow();
   });
 });
+
+describe.each(['http', 'sse'])('a sign-in while connecting by %s', (transport) => {
+  const start = async (options, handler = transports[transport === 'sse' ? 'sse' : 'modern']()) =>
+    open({ url: (await startProtected(handler)).url, transport }, { startTimeout: 2000, ...options });
+
+  test('may outlast startTimeout', async () => {
+    const onSignIn = (page) => new Promise((resolve) => setTimeout(resolve, 2100)).then(() => approve(page));
+    expect(await echo(await start({ onSignIn }))).toBe('hello');
+  });
+
+  test('leaves startTimeout in force for the rest', async () => {
+    await expect(start({ onSignIn: approve, startTimeout: 700 }, () => true)).rejects.toThrow('setting: startTimeout');
+  });
+
+  test('ends at maxTotalTimeout, or by the signal', async () => {
+    await expect(start({ onSignIn() {}, maxTotalTimeout: 100 })).rejects.toThrow(/sign-in.*setting: maxTotalTimeout/);
+    const stop = new AbortController();
+    const onSignIn = () => stop.abort(new Error('enough'));
+    await expect(start({ onSignIn, signal: stop.signal })).rejects.toThrow('enough');
+  });
+});

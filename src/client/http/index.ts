@@ -13,6 +13,7 @@ import { usesOAuth } from '../oauth/index.js';
 import { OAuthTokens } from '../oauth/tokens.js';
 import type { Setup } from '../setup.js';
 import { ModernWire } from './modern-wire.js';
+import { StartLimit } from './start-limit.js';
 import { readTarget } from './target.js';
 
 /** How long the probe may go unanswered before the handshake is tried. Time spent signing in does not count. */
@@ -122,15 +123,21 @@ class Detection {
 
   #giveUp(): never {
     const { name: server } = this.#setup;
-    const message = [`Could not open an MCP connection to ${server}. Check its URL.`, ...this.#failures].join('\n  ');
+    const status = this.#lastRefusal()?.status ?? 0;
+    const down = status >= 500 || (this.#lastError instanceof LocalError && this.#lastError.code === 'network');
+    const advice = down ? 'It may be down: try again later.' : 'Check its URL.';
+    const message = [`Could not open an MCP connection to ${server}. ${advice}`, ...this.#failures].join('\n  ');
     throw new LocalError('start_failed', message, { server, cause: this.#lastError });
   }
 }
 
 export async function openHttp(target: UrlTarget, setup: Setup): Promise<Connection> {
   const { url, headers } = readTarget(setup.name, target);
-  const endpoint = new Endpoint(url, headers, usesOAuth(target) ? new OAuthTokens(target, setup) : undefined);
-  const connection = await new Detection(endpoint, setup).run(target.transport);
+  const limit = new StartLimit(setup);
+  const tokens = usesOAuth(target) ? new OAuthTokens(target, setup, () => limit.pause()) : undefined;
+  const endpoint = new Endpoint(url, headers, tokens);
+  const detection = new Detection(endpoint, { ...setup, startSignal: limit.signal });
+  const connection = await detection.run(target.transport).finally(() => limit.end());
   endpoint.established = true;
   return connection;
 }

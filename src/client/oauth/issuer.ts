@@ -12,6 +12,7 @@ import {
   refreshAuthorization,
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
+import { unlessAborted } from '../../platform/abort.js';
 import { messageOf } from '../../platform/errors.js';
 import { httpFetch, isLoopback, shownUrl } from '../../platform/http.js';
 import type { OAuthSettings } from '../../platform/targets.js';
@@ -127,18 +128,24 @@ export class Issuer {
       const page = await new Promise<URL>((resolve, reject) => {
         provider.redirectToAuthorization = resolve;
         auth(provider, options).catch(reject);
+      }).catch((cause: unknown) => {
+        if (this.advertised) throw cause;
+        const advice = 'If it takes an API key, put that in the "headers" of its config';
+        throw new Error(`it publishes no OAuth metadata. ${advice}. (${messageOf(cause).replace(/:\s*$/, '')})`, {
+          cause,
+        });
       });
       if (page.protocol !== 'https:' && !(page.protocol === 'http:' && isLoopback(page.hostname))) {
         throw new Error(
           `its sign-in page is at ${page.href.split('?')[0]}, and only https or loopback pages are opened`,
         );
       }
-      const answer = await new Promise<URLSearchParams>((resolve, reject) => {
+      const answered = new Promise<URLSearchParams>((resolve, reject) => {
         signal.throwIfAborted();
-        signal.addEventListener('abort', () => reject(signal.reason), { once: true });
         callback.answer.then(resolve);
         Promise.resolve(show(page, (redirect) => callback.offer(redirect))).catch(reject);
       });
+      const answer = await unlessAborted(answered, signal);
       const iss = answer.get('iss') ?? undefined;
       await auth(provider, { ...options, iss, authorizationCode: this.#codeIn(answer, iss) });
       return granted;

@@ -3,6 +3,7 @@ import { stringifyJson } from '../../platform/json.js';
 import type { OAuthSettings, UrlTarget } from '../../platform/targets.js';
 import { PROTOCOL_VERSION } from '../../protocol/constants.js';
 import { type Challenge, POST_HEADERS } from '../../rpc/http-endpoint.js';
+import { HttpRefusal } from '../../rpc/http-refusal.js';
 import { readTarget } from '../http/target.js';
 import { Account, type Interaction } from './account.js';
 
@@ -22,9 +23,12 @@ async function challengeOf(name: string, target: UrlTarget, signal: AbortSignal)
   ];
   for (const knock of knocks) {
     const response = await httpRequest(url, { ...knock, signal, idleTimeout: SILENCE_LIMIT });
+    const status = response.statusCode ?? 0;
     response.destroy();
-    if (response.statusCode === 401) return { status: 401, header: response.headers['www-authenticate'] };
-    if (response.statusCode !== 404 && response.statusCode !== 405) break;
+    if (status === 401) return { status, header: response.headers['www-authenticate'] };
+    // Such an answer does not say whether there is a sign-in.
+    if (status >= 500 || status === 429) throw new HttpRefusal(name, status, '', ' Try again later.');
+    if (status !== 404 && status !== 405) break;
   }
   return undefined;
 }

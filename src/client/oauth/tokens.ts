@@ -17,13 +17,16 @@ export class OAuthTokens implements TokenSource {
   token: string | undefined;
   readonly #target: UrlTarget;
   readonly #setup: Setup;
+  /** Told that a person is signing in. Returns what to call when that is over. */
+  readonly #onPage: () => () => void;
   #recovery: Recovery | undefined;
   /** The token of the last sign-in. If a request is refused with it too, another sign-in would not help. */
   #signedIn: string | undefined;
 
-  constructor(target: UrlTarget, setup: Setup) {
+  constructor(target: UrlTarget, setup: Setup, onPage: () => () => void) {
     this.#target = target;
     this.#setup = setup;
+    this.#onPage = onPage;
     this.token = new CredentialStore(target).read()[0]?.accessToken;
   }
 
@@ -60,14 +63,14 @@ export class OAuthTokens implements TokenSource {
   async #renew(challenge: Challenge, interactive: boolean, signal: AbortSignal): Promise<boolean> {
     const { name, options } = this.#setup;
     const { Account } = await import('./account.js');
-    let shown = false;
+    let onPageDone: (() => void) | undefined;
     const show = (url: URL): unknown => {
-      shown = true;
+      onPageDone = this.#onPage();
       return options.onSignIn?.(url, { server: name, signal });
     };
     const interaction = { signal, show: interactive && options.onSignIn ? show : undefined };
-    const token = await new Account(name, this.#target).recover(challenge, interaction);
-    if (shown) this.#signedIn = token;
+    const token = await new Account(name, this.#target).recover(challenge, interaction).finally(() => onPageDone?.());
+    if (onPageDone) this.#signedIn = token;
     this.token = token ?? this.token;
     return token !== undefined;
   }

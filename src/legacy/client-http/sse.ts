@@ -27,7 +27,9 @@ export class SseWire extends SessionWire {
     trip.background = background;
     trip.opensSession = true;
     this.#listening = trip;
-    const timer = setTimeout(() => trip.cancel(), Math.min(limits.startTimeout + 1, 2 ** 31 - 1)).unref();
+    // The first stream is under the limit of the start as a whole.
+    const patience = Math.min(limits.startTimeout, 2 ** 31 - 1);
+    const timer = generation > 1 ? setTimeout(() => trip.cancel(), patience).unref() : undefined;
     try {
       const response = await this.endpoint.send({ method: 'GET', headers: { accept: 'text/event-stream' } }, trip);
       if (!isEventStream(response)) throw new HttpRefusal(server, response.statusCode ?? 0, 'no event stream');
