@@ -59,7 +59,8 @@ export function revokeApprovals(name: string): StoredApproval[] {
   const named = files.filter((file) => file.server === name || approvalName(file) === name);
   if (named.length === 0) {
     const known = files.flatMap((file) => [file.server, approvalName(file)]);
-    const next = didYouMean(name, known) || ' Give SERVER or SERVER.TOOL, as "tooldock approvals" lists them.';
+    const next =
+      (name && didYouMean(name, known)) || ' Give SERVER or SERVER.TOOL, as "tooldock approvals" lists them.';
     throw new UsageError(`There is no approval of "${name}".${next}`);
   }
   for (const { path } of named) rmSync(path, { force: true });

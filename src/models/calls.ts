@@ -1,7 +1,7 @@
 // From what the model wrote to calls that are safe to run and to send back.
 import { messageOf } from '../platform/errors.js';
 import { isObject, type JsonObject, parseJson } from '../platform/json.js';
-import type { Toolset } from './tools/toolset.js';
+import type { FittedTools } from './tools/fitted-tools.js';
 import type { Message, ToolCall } from './types.js';
 import type { Reply, WrittenCall } from './wire.js';
 
@@ -11,7 +11,7 @@ const TAGGED_CALL = /<tool_call>[\s[]*\{\s*"name"\s*:\s*"([^"]+)"|<function=([^>
 const BARE_CALL = /^\s*(?:```\w*\s*)?\[?\s*\{\s*"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"\s*:/;
 
 /** Whether the model tried to call a tool by writing the call into its answer. Quoting one as code does not count. */
-export function hasCallAsText(text: string, tools: Toolset): boolean {
+export function hasCallAsText(text: string, tools: FittedTools): boolean {
   if (tools.offered.length === 0) return false;
   if (tools.has(BARE_CALL.exec(text)?.[1] ?? '')) return true;
   const prose = text.replace(CODE, '');
@@ -44,7 +44,7 @@ function readArguments(call: WrittenCall, mayBeCut: boolean): JsonObject | strin
   return value;
 }
 
-export function readCalls({ calls, ending }: Reply, tools: Toolset, history: readonly Message[]): ToolCall[] {
+export function readCalls({ calls, ending }: Reply, tools: FittedTools, history: readonly Message[]): ToolCall[] {
   if (calls.length === 0 || ending === 'refusal') return [];
   // Some servers send no ids, and some count from zero in every answer.
   const free = new Set(calls.map((call) => call.id));

@@ -3,7 +3,7 @@ import { LocalError, messageOf } from '../platform/errors.js';
 import { isLoopback, shownUrl } from '../platform/http.js';
 import { isObject } from '../platform/json.js';
 import { ModelError, type ModelErrorKind } from './errors.js';
-import type { Toolset } from './tools/toolset.js';
+import type { FittedTools } from './tools/fitted-tools.js';
 import { BadReply, CUT_OFF, type Endpoint, type Extra, Refusal } from './wire.js';
 
 export interface Failure {
@@ -82,7 +82,7 @@ function kindOf(body: string, status: number | undefined, { quirks }: Endpoint):
 const urlSetting = ({ provider }: Endpoint): string =>
   provider?.baseUrlVariables.slice(0, 2).join(' or ') ?? '--base-url';
 
-function adviceOnRequest(body: string, status: number | undefined, endpoint: Endpoint, tools: Toolset): string {
+function adviceOnRequest(body: string, status: number | undefined, endpoint: Endpoint, tools: FittedTools): string {
   const { model, provider, quirks } = endpoint;
   const tool = tools.blamedIn(body);
   if (tool) return `This is about the tool "${tool}". Run "tooldock check" on its server, or list it in excludeTools.`;
@@ -99,7 +99,7 @@ function adviceOnRequest(body: string, status: number | undefined, endpoint: End
   return `Check the model's name, and that ${shownUrl(endpoint.baseUrl)} (${urlSetting(endpoint)}) is the API's base URL${provider ? '' : '; most end in /v1'}.`;
 }
 
-function explainRefusal(refusal: Refusal, endpoint: Endpoint, tools: Toolset): Failure {
+function explainRefusal(refusal: Refusal, endpoint: Endpoint, tools: FittedTools): Failure {
   const { message: body, headers } = refusal;
   const { label, keyVariable, quirks } = endpoint;
   // An error inside a stream may carry the status that it would have had.
@@ -121,12 +121,14 @@ function explainRefusal(refusal: Refusal, endpoint: Endpoint, tools: Toolset): F
   const said = quote(body, endpoint.key);
   const reason = `${label} ${refusal.status ? `answered ${refusal.status}` : 'reported an error'}: ${said}.`;
   const aboutRequest = (kind === 'bad-request' || status === 500) && !tools.blamedIn(body);
+  // A model that takes only text may refuse an image without naming it, and would refuse every later request too.
+  const suspect = status === 400 || status === 422 ? 'images' : undefined;
   return {
     error: new ModelError(kind, `${reason} ${advice}`.trimEnd(), { status }),
     reason,
     retry: !later && (told === 'true' || (passing && told !== 'false')),
     wait,
-    refused: aboutRequest ? EXTRAS.find(([, pattern]) => pattern.test(said))?.[0] : undefined,
+    refused: aboutRequest ? (EXTRAS.find(([, pattern]) => pattern.test(said))?.[0] ?? suspect) : undefined,
   };
 }
 
@@ -149,7 +151,7 @@ function explainLocalError(cause: LocalError, endpoint: Endpoint): Failure {
   return { ...fail('unavailable', advice, retry), hungUp: code === 'ECONNRESET' || code === 'EPIPE' };
 }
 
-export function explainFailure(error: unknown, endpoint: Endpoint, tools: Toolset): Failure {
+export function explainFailure(error: unknown, endpoint: Endpoint, tools: FittedTools): Failure {
   if (error instanceof ModelError) return { error, retry: false };
   if (error instanceof Refusal) return explainRefusal(error, endpoint, tools);
   if (error instanceof LocalError) return explainLocalError(error, endpoint);

@@ -4,7 +4,7 @@ import { ChatWire } from './chat/wire.js';
 import { isImage } from './content.js';
 import { ModelError } from './errors.js';
 import { explainFailure } from './failures.js';
-import { Toolset } from './tools/toolset.js';
+import { FittedTools } from './tools/fitted-tools.js';
 import type { AssistantMessage, Model, ModelEvent, ModelRequest, ModelTool } from './types.js';
 import { BadReply, type Endpoint, type Extra, type Progress, type Reply, type Wire } from './wire.js';
 
@@ -27,7 +27,7 @@ class RemoteModel implements Model {
   readonly id: string;
   readonly #endpoint: Endpoint;
   readonly #wire: Wire;
-  readonly #toolsets = new WeakMap<readonly ModelTool[], Toolset>();
+  readonly #fitted = new WeakMap<readonly ModelTool[], FittedTools>();
   readonly #warned = new Set<string>();
   #without: ReadonlySet<Extra>;
 
@@ -46,8 +46,8 @@ class RemoteModel implements Model {
   async *stream(request: ModelRequest): AsyncGenerator<ModelEvent> {
     const { signal } = request;
     const { quirks, label, retries } = this.#endpoint;
-    const tools = this.#toolsets.get(request.tools) ?? new Toolset(request.tools, quirks.tools, label);
-    this.#toolsets.set(request.tools, tools);
+    const tools = this.#fitted.get(request.tools) ?? new FittedTools(request.tools, quirks.tools, label);
+    this.#fitted.set(request.tools, tools);
     for (const message of tools.warnings) if (this.#isNews(message)) yield { type: 'warning', message };
 
     let without = this.#without;
@@ -85,7 +85,11 @@ class RemoteModel implements Model {
     }
   }
 
-  async *#attempt(request: ModelRequest, tools: Toolset, without: ReadonlySet<Extra>): AsyncGenerator<Progress, Reply> {
+  async *#attempt(
+    request: ModelRequest,
+    tools: FittedTools,
+    without: ReadonlySet<Extra>,
+  ): AsyncGenerator<Progress, Reply> {
     const queue: Progress[] = [];
     let wake: (() => void) | undefined;
     let drop: (() => void) | undefined;
@@ -139,7 +143,7 @@ class RemoteModel implements Model {
       .map((extra) => ({ type: 'warning', message: `${this.id} refused the ${extra}, so it was asked without.` }));
   }
 
-  #finish(reply: Reply, tools: Toolset, request: ModelRequest): ModelEvent {
+  #finish(reply: Reply, tools: FittedTools, request: ModelRequest): ModelEvent {
     request.signal?.throwIfAborted();
     const { text, reasoning, replay, ending, usage } = reply;
     if (reply.calls.some((call) => !call.name)) throw new BadReply('sent a tool call that names no tool.');

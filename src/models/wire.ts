@@ -1,7 +1,7 @@
 // What a remote model asks of the code that speaks one API.
 import { LocalError } from '../platform/errors.js';
 import type { Provider, Quirks } from './providers.js';
-import type { Toolset } from './tools/toolset.js';
+import type { FittedTools } from './tools/fitted-tools.js';
 import type { ModelEvent, ModelRequest, Usage } from './types.js';
 
 export interface Endpoint {
@@ -53,7 +53,7 @@ export type Progress = Extract<ModelEvent, { type: 'text' | 'reasoning' | 'warni
 /** One try at a request. */
 export interface Attempt {
   request: ModelRequest;
-  tools: Toolset;
+  tools: FittedTools;
   /** The same set until it changes. */
   without: ReadonlySet<Extra>;
   emit(event: Progress): void;

@@ -174,3 +174,15 @@ describe.concurrent('piped input', () => {
     expect(model.requests).toEqual([]);
   });
 });
+
+test('a server that is missing is named on every run, also when its failure is only remembered', async (context) => {
+  const { run, cwd } = await setUp(context);
+  const node = (...args) => ({ command: process.execPath, args });
+  const mcpServers = { desk: node(desk), broken: node('-e', 'process.exit(3)') };
+  writeFileSync(join(cwd, 'servers.json'), JSON.stringify({ mcpServers }));
+  for (let runs = 0; runs < 2; runs++) {
+    const { status, stderr } = await run(['ask', 'Hello', '--config', 'servers.json']);
+    expect(status).toBe(0);
+    expect(stderr).toMatch(/broken (exited with code 3|is still starting|was still starting)/);
+  }
+});

@@ -225,3 +225,13 @@ test.each([
   const { model } = await mocked(provider, () => body(400, error));
   await expect(run(model)).rejects.toThrow('refuse this conversation again');
 });
+
+test('a refusal that gives no cause is tried once without images, if there are any', async () => {
+  const refusal = body(400, { message: 'The provided messages input is invalid' });
+  const { model, mock } = await mocked('qwen', [refusal, refusal, 'Text only']);
+  await expect(run(model)).rejects.toThrow('input is invalid');
+  const content = [{ type: 'image', data: PNG, mimeType: 'image/png' }];
+  const { message } = await run(model, { messages: [{ role: 'user', content }] });
+  expect(message.text).toBe('Text only');
+  expect(mock.requests[2].messages[0].text).toContain('cannot be shown');
+});

@@ -274,3 +274,8 @@ test('old messages and tools are translated once', async () => {
   expect(reads).toBe(0);
   expect(mock.requests[1].messages.slice(-3).map(({ text }) => text)).toEqual(['问 999', 'Yes', 'Two']);
 });
+
+test('a name may come in pieces', async () => {
+  const reply = await read([piece(0, 'i', 'get', ''), piece(0, _, '_it', ''), piece(0, _, _, '{"x":1}'), ...finish()]);
+  expect(made(reply)).toEqual([['get_it', { x: 1 }]]);
+});

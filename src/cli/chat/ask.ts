@@ -33,7 +33,7 @@ export async function ask(question: string, words: string[], options: ChatOption
     piped = await readPipedInput(options, face, signal);
     session = await Session.open(servers, options, face, signal);
     const { hub } = session;
-    await face.during('Starting servers', hub.ready({ signal }));
+    await session.startServers(signal);
     if (servers.named && hub.status().every(({ state, listed }) => state === 'failed' && !listed)) {
       throw new LocalError('start_failed', 'No server that you named could start, so the question was not asked.');
     }

@@ -130,7 +130,7 @@ export async function chat(words: string[], options: ChatOptions, commands: stri
   let session: Session | undefined;
   try {
     session = await Session.open(servers, options, face, starting.signal);
-    await face.during('Starting servers', session.hub.ready({ signal: starting.signal }));
+    await session.startServers(starting.signal);
     process.off('SIGINT', abort);
     const chat = new Chat(session, words);
     if (terminal && stdin.isTTY) await (await import('./interactive.js')).chatInTerminal(chat, terminal);

@@ -6,10 +6,10 @@ import { bold, clean, cyan, dim, oneLine } from '../terminal/style.js';
 import type { Terminal, Widget } from '../terminal/terminal.js';
 import { pad, widthOf, wrapUnder } from '../terminal/wrap.js';
 import type { Suggestion, Suggestions } from './completion.js';
-import type { History } from './history.js';
+import type { TypedHistory } from './typed-history.js';
 
 interface ComposerHost {
-  history: History;
+  history: TypedHistory;
   /** The status line's text. */
   status(): string;
   complete(before: string, signal: AbortSignal): Promise<Suggestions | undefined>;

@@ -9,8 +9,8 @@ import { wrap, wrapUnder } from '../terminal/wrap.js';
 import type { Chat } from './chat.js';
 import { complete } from './completion.js';
 import { Composer } from './composer.js';
-import { History } from './history.js';
 import type { Session } from './session.js';
+import { TypedHistory } from './typed-history.js';
 
 const NAMED_SERVERS = 8;
 /** Each with the bundled tool that answers it. */
@@ -58,7 +58,7 @@ const isListed = (hub: Hub, server: string): boolean =>
 export async function chatInTerminal(chat: Chat, terminal: Terminal): Promise<void> {
   const { session, commands } = chat;
   const { hub, face, agent, usage, options } = session;
-  const history = await History.load(options.save, (error) =>
+  const history = await TypedHistory.load(options.save, (error) =>
     face.tell(`History is not kept: ${messageOf(error)}`, 'warning'),
   );
   const resumed = agent.conversation.messages.length > 0;

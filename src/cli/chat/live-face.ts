@@ -1,5 +1,7 @@
 import type { WriteStream } from 'node:tty';
+import { isDeepStrictEqual } from 'node:util';
 import type { Conversation } from '../../agent/conversation.js';
+import { UNANSWERED } from '../../agent/messages.js';
 import { divertNotes } from '../output.js';
 import { byteSize, callArguments, count, type Download, downloadProgress } from '../terminal/describe.js';
 import { MarkdownStream } from '../terminal/markdown-stream.js';
@@ -86,7 +88,8 @@ export class LiveFace implements Face {
     this.#terminal.print([...this.#results.unfold(this.#terminal.width, call), '']);
   }
 
-  recap({ id, messages }: Conversation): void {
+  recap({ id, messages: all }: Conversation): void {
+    const messages = all.filter((message) => !isDeepStrictEqual(message, UNANSWERED));
     const terminal = this.#terminal;
     const questions = messages.flatMap(({ role }, index) => (role === 'user' ? index : []));
     const from = questions.at(-RECAPPED_QUESTIONS) ?? 0;

@@ -91,6 +91,19 @@ export class Session {
     return this.#model?.id ?? '';
   }
 
+  /** Waits for the servers. The hub reports failures as they happen; those that it only remembers are told here. */
+  async startServers(signal: AbortSignal): Promise<void> {
+    const { hub, face } = this;
+    const reported = new Set<string>();
+    const stopListening = hub.on(({ type, server }) => {
+      if (type === 'status') reported.add(server);
+    });
+    await face.during('Starting servers', hub.ready({ signal })).finally(stopListening);
+    for (const { name, state, error } of hub.status()) {
+      if (state === 'failed' && !reported.has(name)) face.tell(`From an earlier run: ${error}`, 'warning');
+    }
+  }
+
   /** If the model cannot be had, the one before it stays. */
   async useModel(spec: string | undefined, baseUrl: string | undefined, signal: AbortSignal): Promise<void> {
     await this.#load(spec, baseUrl, (await loadEnvironment()).env, signal);

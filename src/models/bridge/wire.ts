@@ -6,7 +6,7 @@ import { ChatWire } from '../chat/wire.js';
 import { sendableJson } from '../content.js';
 import { ModelError } from '../errors.js';
 import type { BridgedApi } from '../providers.js';
-import type { Toolset } from '../tools/toolset.js';
+import type { FittedTools } from '../tools/fitted-tools.js';
 import { type Attempt, BadReply, type Endpoint, NOT_JSON, Refusal, type Reply, tooLarge, type Wire } from '../wire.js';
 import { hideIntegers, restoreIntegers } from './big-integers.js';
 import { toPrompt } from './prompt.js';
@@ -27,7 +27,7 @@ function unwrap(error: unknown): unknown {
 }
 
 /** The SDK would turn schemas into an OpenAPI subset, which loses constraints and throws on mixed enums. */
-function withGeminiTools(body: string, { offered }: Toolset): string {
+function withGeminiTools(body: string, { offered }: FittedTools): string {
   const functionDeclarations = offered.map(({ alias, description, schema }) => ({
     name: alias,
     description: description || alias,
@@ -36,7 +36,7 @@ function withGeminiTools(body: string, { offered }: Toolset): string {
   return offered.length === 0 ? body : `${body.slice(0, -1)},"tools":${stringifyJson([{ functionDeclarations }])}}`;
 }
 
-function sdkTools({ offered }: Toolset, api: BridgedApi): SdkRequest['tools'] {
+function sdkTools({ offered }: FittedTools, api: BridgedApi): SdkRequest['tools'] {
   if (api === 'gemini') return undefined;
   return offered.map(({ alias, description, schema }) => ({
     type: 'function',
@@ -52,7 +52,7 @@ class BridgeWire implements Wire {
   readonly #api: BridgedApi;
   readonly #endpoint: Endpoint;
   readonly #createModel: CreateModel;
-  readonly #tools = new WeakMap<Toolset, SdkRequest['tools']>();
+  readonly #tools = new WeakMap<FittedTools, SdkRequest['tools']>();
 
   constructor(api: BridgedApi, endpoint: Endpoint, createModel: CreateModel) {
     this.#api = api;
@@ -60,7 +60,7 @@ class BridgeWire implements Wire {
     this.#createModel = createModel;
   }
 
-  async #fetch(input: string | URL | Request, init: RequestInit | undefined, tools: Toolset): Promise<Response> {
+  async #fetch(input: string | URL | Request, init: RequestInit | undefined, tools: FittedTools): Promise<Response> {
     const { idleTimeout, maxResponseBytes, baseUrl } = this.#endpoint;
     const url = new URL(String(input));
     for (const [name, value] of baseUrl.searchParams) url.searchParams.set(name, value);

@@ -30,9 +30,13 @@ export class CallDeltas {
     const written = isObject(delta.function) ? delta.function : {};
     const index = delta.index ?? undefined;
     const id = textOf(delta.id);
-    const name = textOf(written.name);
+    let name = textOf(written.name);
     const piece = isObject(written.arguments) ? stringifyJson(written.arguments) : textOf(written.arguments);
     if (!id && !name && !piece && !delta.extra_content) return;
+
+    // A server that gives ids would give one to a new call, so this is more of the name.
+    const opened = id || index === undefined ? undefined : this.#byIndex.get(index);
+    if (opened?.id && !opened.arguments && name !== opened.name) [opened.name, name] = [opened.name + name, ''];
 
     let call = this.#continued(index, id, name, piece);
     if (call && name && call.name) this.#renamed.add(call);

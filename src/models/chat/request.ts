@@ -2,7 +2,7 @@
 import { type JsonObject, stringifyJson } from '../../platform/json.js';
 import { type ImagePart, isImage, joinText, sendableJson, sendableParts, splitResult } from '../content.js';
 import { portableCallId } from '../tools/aliases.js';
-import type { Toolset } from '../tools/toolset.js';
+import type { FittedTools } from '../tools/fitted-tools.js';
 import type { AssistantMessage, Message, ModelRequest, Part } from '../types.js';
 import type { Endpoint, Extra } from '../wire.js';
 import type { ChatReplay } from './assembler.js';
@@ -28,14 +28,14 @@ function wirePart(part: Part): JsonObject {
 export class RequestWriter {
   readonly without: ReadonlySet<Extra>;
   readonly #endpoint: Endpoint;
-  readonly #tools: Toolset;
+  readonly #tools: FittedTools;
   readonly #encodedTools: Buffer;
   readonly #messages = new WeakMap<Message, Encoded>();
   /** Unusual call ids that this model made itself, and may need back as they are. */
   readonly #ownIds = new Set<string>();
   #system = { text: '', bytes: NOTHING as Buffer };
 
-  constructor(endpoint: Endpoint, tools: Toolset, without: ReadonlySet<Extra>) {
+  constructor(endpoint: Endpoint, tools: FittedTools, without: ReadonlySet<Extra>) {
     this.#endpoint = endpoint;
     this.#tools = tools;
     this.without = without;

@@ -4,7 +4,7 @@ import { readEvents } from '../../platform/event-stream.js';
 import { httpRequest, readBody, shownUrl } from '../../platform/http.js';
 import { isObject, parseJson } from '../../platform/json.js';
 import { ModelError } from '../errors.js';
-import type { Toolset } from '../tools/toolset.js';
+import type { FittedTools } from '../tools/fitted-tools.js';
 import {
   type Attempt,
   BadReply,
@@ -36,7 +36,7 @@ export class ChatWire implements Wire {
   readonly #endpoint: Endpoint;
   readonly #url: URL;
   readonly #headers: Record<string, string>;
-  readonly #writers = new WeakMap<Toolset, RequestWriter>();
+  readonly #writers = new WeakMap<FittedTools, RequestWriter>();
   readonly #ollama: OllamaWindow | undefined;
 
   constructor(endpoint: Endpoint) {

@@ -53,7 +53,7 @@ export const TYPE_SPELLINGS = new Map([
   ['list', 'array'],
 ]);
 
-export const propertiesOf = (schema: JsonSchema): [string, JsonSchema][] =>
+const propertiesOf = (schema: JsonSchema): [string, JsonSchema][] =>
   Object.entries((schema.properties ?? {}) as Record<string, JsonSchema>);
 export const requiredOf = (schema: JsonSchema): string[] => (schema.required ?? []) as string[];
 export const mayBe = (schema: JsonSchema, type: string): boolean =>

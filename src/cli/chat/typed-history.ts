@@ -21,7 +21,7 @@ function parse(line: string): string[] {
 }
 
 /** What was typed at the prompt, oldest first. A file that cannot be used is reported once, and costs only that. */
-export class History {
+export class TypedHistory {
   entries: string[] = [];
   #saves: boolean;
   readonly #onError: (error: unknown) => void;
@@ -31,8 +31,8 @@ export class History {
     this.#onError = onError;
   }
 
-  static async load(saves: boolean, onError: (error: unknown) => void): Promise<History> {
-    const history = new History(saves, onError);
+  static async load(saves: boolean, onError: (error: unknown) => void): Promise<TypedHistory> {
+    const history = new TypedHistory(saves, onError);
     try {
       const all = (readTextIfPresent(file()) ?? '').split('\n').flatMap(parse);
       history.entries = all.slice(-KEPT_ENTRIES);

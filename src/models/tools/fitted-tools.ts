@@ -26,7 +26,7 @@ function renameKeys(value: unknown, names: Map<string, string>): unknown {
 }
 
 /** Tools made to fit one provider, and the way back. */
-export class Toolset {
+export class FittedTools {
   readonly offered: OfferedTool[] = [];
   /** About tools that were left out. */
   readonly warnings: string[] = [];
