@@ -3,6 +3,7 @@ import { NAME_SEPARATOR } from '../hub/catalog.js';
 import { matchesAny } from '../hub/patterns.js';
 import type { HubTool } from '../hub/types.js';
 import { messageOf, UsageError } from '../platform/errors.js';
+import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Identity } from '../rpc/service.js';
 import { Authenticator, isRefusal } from '../server/transport/auth.js';
 import { type GatewaySettings, type Grant, parseRateLimit, type RateLimit } from './settings.js';
@@ -57,6 +58,14 @@ function namesIn(claim: unknown): string[] | undefined {
   return [claim].flat().flatMap((item) => (typeof item === 'string' ? (item.match(/[^\s,]+/g) ?? []) : []));
 }
 
+function rateIn(claim: unknown): RateLimit | undefined {
+  try {
+    return parseRateLimit(claim ?? undefined);
+  } catch {
+    throw new McpError(ErrorCode.InvalidRequest, 'The token\'s "rate_limit" must be a rate such as "600/min".');
+  }
+}
+
 export class Access {
   readonly #authenticator: Authenticator | undefined;
   readonly #named: Map<string, Policy>;
@@ -85,7 +94,7 @@ export class Access {
     if (!identity) return EVERYTHING;
     const { claims, subject } = identity;
     if (!claims) return this.#named.get(subject) ?? NOTHING;
-    const rateLimit = parseRateLimit(claims.rate_limit);
+    const rateLimit = rateIn(claims.rate_limit);
     return new Policy(this.#jwt, { tools: namesIn(claims.tools), servers: namesIn(claims.servers), rateLimit });
   }
 }

@@ -42,11 +42,23 @@ export interface Destination {
   round?: RoundState;
 }
 
+/** A call between two rounds. */
+interface Held {
+  upstream: Upstream;
+  pool: Pool;
+  /** The parameters that the gateway changed. */
+  asked: Params;
+  parked?: ParkedCall;
+}
+
 function needsTasks(error: unknown): boolean {
   if (!(error instanceof McpError) || error.code !== ErrorCode.MissingClientCapability) return false;
   const needed = isObject(error.data) && error.data.requiredCapabilities;
   return isObject(needed) && isObject(needed.extensions) && TASKS_EXTENSION in needed.extensions;
 }
+
+const changesIn = (params: Params, { request }: Visit): Params =>
+  Object.fromEntries(Object.entries(params).filter(([key, value]) => value !== request.params[key]));
 
 function jobFor(visit: Visit, params: Params): Job {
   const { exchange, subject, request } = visit;
@@ -88,7 +100,7 @@ export class Calls {
   readonly #relay: Relay;
   readonly #tasks: Tasks;
   readonly #states: RequestStates;
-  readonly #held = new Holds<{ pool: Pool; parked?: ParkedCall }>();
+  readonly #held = new Holds<Held>();
 
   constructor(fleet: Fleet, relay: Relay, tasks: Tasks, shared: SharedState) {
     this.#fleet = fleet;
@@ -111,6 +123,12 @@ export class Calls {
   /** Throws unless this caller got the request's state for this very request. */
   openRound({ request, exchange }: Visit): Promise<RoundState> {
     return this.#states.open(request.params.requestState, request, exchange.identity);
+  }
+
+  /** Where a round that is held here went before. A reload may since have renamed or removed its server. */
+  heldDestination({ request }: Visit, round: RoundState): Destination | undefined {
+    const held = round.hold === undefined ? undefined : this.#held.renew(round.hold);
+    return held && { upstream: held.upstream, params: { ...request.params, ...held.asked }, round };
   }
 
   async send(visit: Visit, { upstream, params, round }: Destination): Promise<Result> {
@@ -144,7 +162,13 @@ export class Calls {
         }
       }
       if (result.resultType === 'task') return await this.#tasks.adopt(result, visit, upstream, pool);
-      if (result.resultType === 'input_required') return await this.#pause(result, visit, upstream, pool, parked);
+      if (result.resultType === 'input_required')
+        return await this.#pause(result, visit, {
+          upstream,
+          pool,
+          asked: changesIn(params, visit),
+          parked: parked?.waiting ? parked : undefined,
+        });
       result.resultType ??= 'complete';
       return result;
     } finally {
@@ -158,17 +182,19 @@ export class Calls {
     job.cancellation = parked.cancellation;
     job.onprogress = (progress) => parked.visit.progress(progress);
     job.onNotification = (method, params) => parked.visit.notify(method, params);
-    job.onInput = (question, signal) =>
-      parked.ask(question, signal).catch((error) => {
+    job.onInput = (question, signal) => {
+      if (question.method === 'roots/list') job.gaveRoots = true;
+      return parked.ask(question, signal).catch((error) => {
         if (error instanceof McpError && error.code === ErrorCode.MissingClientCapability) job.refused = question;
         throw error;
       });
+    };
     return parked.begin(explainRefusal(pool.run(job), job, visit));
   }
 
-  async #pause(result: Result, visit: Visit, upstream: Upstream, pool: Pool, call?: ParkedCall): Promise<Result> {
+  async #pause(result: Result, visit: Visit, held: Held): Promise<Result> {
     const { questionTimeout } = this.#fleet.limits;
-    const parked = call?.waiting ? call : undefined;
+    const { upstream, pool, parked } = held;
     const round: RoundState = {
       server: upstream.name,
       target: visit.target,
@@ -181,7 +207,7 @@ export class Calls {
       const reason = `The caller did not answer in ${questionTimeout / 1000} s (setting: questionTimeout).`;
       const expire = (): void => parked?.giveUp(new McpError(ErrorCode.InternalError, reason));
       round.hold = hold;
-      this.#held.add(hold, { pool, parked }, pool.main.server, questionTimeout, expire);
+      this.#held.add(hold, held, pool.main.server, questionTimeout, expire);
       visit.exchange.onCancel(() => this.#held.release(hold));
     }
     try {

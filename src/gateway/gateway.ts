@@ -162,8 +162,9 @@ export class Gateway implements Service {
   }
 
   async #serveWithinQuota(visit: Visit): Promise<Result> {
-    const { request, subject, policy } = visit;
-    if (FREE_METHODS.has(request.method) || this.#continues(request)) return this.#serve(visit);
+    const { request, exchange, subject, policy } = visit;
+    // A handshake-era client's call is one request, however many rounds it takes in here.
+    if (FREE_METHODS.has(request.method) || (exchange.session && this.#continues(request))) return this.#serve(visit);
     if (policy.rateLimit) await this.#quotas.count(subject, policy.rateLimit);
     return this.#quotas.within(subject, policy.maxConcurrent ?? Infinity, () => this.#serve(visit));
   }
@@ -187,8 +188,8 @@ export class Gateway implements Service {
 
   async #nextRound(visit: Visit): Promise<Result> {
     const round = await this.calls.openRound(visit);
-    if (round.home === undefined || round.home === this.#relay.id) return this.#router.route(visit, round);
     [visit.server, visit.target] = [round.server, round.target];
+    if (round.home === undefined || round.home === this.#relay.id) return this.#router.route(visit, round);
     const result = await this.#relay.forward(round.home, visit);
     if (result) return result;
     // A modern server judges its own state, which may well be good for another of its processes.

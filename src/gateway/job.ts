@@ -18,6 +18,8 @@ export interface Job extends RequestOptions {
   onInput: InputHandler;
   /** Set when a question came that may have been its own. */
   suspected?: boolean;
+  /** Set when its caller was asked for roots, which the process may keep. */
+  gaveRoots?: boolean;
   /** A question that it raised and its caller could not be asked. */
   refused?: InputRequest;
 }

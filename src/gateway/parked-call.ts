@@ -10,6 +10,8 @@ import type { Visit } from './visit.js';
 
 /** For a call to end by itself once its question has failed. One that is cancelled leaves doubt behind. */
 const WIND_DOWN = 1000;
+/** So that questions which were sent together are asked in one round. */
+const GATHERING = 5;
 
 interface Question {
   request: InputRequest;
@@ -78,8 +80,7 @@ export class ParkedCall {
         'abort',
         () => this.#questions.get(key) === question && this.#take(key)?.reject(signal.reason),
       );
-      // Questions that were sent together are asked together.
-      setImmediate(() => this.#report());
+      setTimeout(() => this.#report(), GATHERING);
     });
   }
 
@@ -88,7 +89,7 @@ export class ParkedCall {
     if (this.#givenUp) return;
     this.#givenUp = new McpError(
       ErrorCode.InternalError,
-      reason instanceof McpError ? reason.reason : 'The caller left.',
+      reason instanceof McpError ? reason.reason : 'The caller left, or could not answer.',
     );
     if (this.#questions.size === 0) this.cancellation.cancel(reason);
     else setTimeout(() => this.cancellation.cancel(reason), WIND_DOWN).unref();

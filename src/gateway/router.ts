@@ -6,7 +6,7 @@ import { UsageError } from '../platform/errors.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Params, Result } from '../protocol/types.js';
 import { invalidParams, objectParam, quoted, stringParam } from '../server/requests.js';
-import type { Calls, RoundState } from './calls.js';
+import type { Calls, Destination, RoundState } from './calls.js';
 import type { Fleet } from './fleet.js';
 import type { Upstream } from './upstream.js';
 import type { Address } from './uri-space.js';
@@ -32,6 +32,8 @@ export class Router {
 
   route(visit: Visit, round?: RoundState): Promise<Result> {
     const { method, params } = visit.request;
+    const held = round && this.#calls.heldDestination(visit, round);
+    if (held) return this.#deliver(visit, held);
     switch (method) {
       case 'tools/call': {
         const name = stringParam(params, 'name');
@@ -78,12 +80,21 @@ export class Router {
   #send(visit: Visit, server: string, params: Params, round?: RoundState): Promise<Result> {
     const upstream = this.#fleet.get(server);
     if (!upstream) throw invalidParams(`The server ${server} has just been removed.`);
+    return this.#deliver(visit, { upstream, params, round });
+  }
+
+  #deliver(visit: Visit, destination: Destination): Promise<Result> {
+    const server = destination.upstream.name;
     visit.server = server;
-    const sending = this.#calls.send(visit, { upstream, params, round });
-    if (this.#fleet.only) return sending;
+    const sending = this.#calls.send(visit, destination);
+    const reads = visit.request.method === 'resources/read';
+    if (this.#fleet.only && !reads) return sending;
     return sending.then((result) => {
       this.#fleet.viewFor(visit.subject, visit.profile).uris.translate(server, result);
-      return result;
+      if (!reads || result.resultType !== 'complete') return result;
+      // Behind a token, a shared cache would go round the allow-lists.
+      const cacheScope = (!visit.exchange.identity && result.cacheScope) || 'private';
+      return { ...result, ttlMs: result.ttlMs ?? 0, cacheScope };
     });
   }
 
@@ -147,11 +158,7 @@ export class Router {
     const { server, uri } = await this.#address(visit, wanted);
     // Any other URI may hold a template's arguments.
     if (this.#fleet.viewFor(visit.subject, visit.profile).uris.isListed(uri)) visit.target = uri;
-    const result = await this.#send(visit, server, { ...visit.request.params, uri }, round);
-    if (result.resultType !== 'complete') return result;
-    // Behind a token, a shared cache would go round the allow-lists.
-    const cacheScope = (!visit.exchange.identity && result.cacheScope) || 'private';
-    return { ...result, ttlMs: result.ttlMs ?? 0, cacheScope };
+    return this.#send(visit, server, { ...visit.request.params, uri }, round);
   }
 
   async #complete(visit: Visit, ref: Params): Promise<Result> {

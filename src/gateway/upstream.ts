@@ -4,6 +4,9 @@ import { maxProcessesOf, Pool, type PoolHost } from './pool.js';
 
 const DEFAULT_TOKEN_PROCESSES = 100;
 
+const hasStopped = ({ main: { idle, server } }: Pool): boolean =>
+  idle && (server.state === 'failed' || (server.state === 'idle' && server.memory.lists !== undefined));
+
 /** One configured server: the pool that all callers share, or a pool for each token. */
 export class Upstream {
   readonly name: string;
@@ -51,9 +54,7 @@ export class Upstream {
     const max = this.server.settings.maxProcesses ?? DEFAULT_TOKEN_PROCESSES;
     if (this.#owned.size >= max) {
       // A process may hold its token's state, so only one that has stopped by itself makes way.
-      const stopped = [...this.#owned].find(
-        ([, { main }]) => main.idle && main.server.memory.lists && main.server.state === 'idle',
-      );
+      const stopped = [...this.#owned].find(([, pool]) => hasStopped(pool));
       if (!stopped) {
         throw new BusyError(503, `${this.name} runs for ${max} tokens already (settings: maxProcesses, idleTimeout).`);
       }

@@ -116,6 +116,7 @@ export class Worker implements Referee {
       return result;
     } finally {
       this.#jobs.delete(job);
+      if (job.gaveRoots) this.#rootsOf = job.subject;
       if (hold && --this.#held === 0) this.holder = undefined;
       for (const check of this.#onJobEnd) check();
       this.#rules.onChange();
@@ -154,7 +155,6 @@ export class Worker implements Referee {
     }
     for (const job of own) {
       if (!this.#jobs.has(job)) continue;
-      if (request.method === 'roots/list') this.#rootsOf = job.subject;
       try {
         return await this.#ask(job, request, signal);
       } catch (error) {

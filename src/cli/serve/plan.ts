@@ -1,10 +1,12 @@
 // What the config and the command line ask the gateway to be. It is made anew for each reload.
 import { createHash } from 'node:crypto';
+import type { Config } from '../../config/index.js';
 import type { GatewayConfig } from '../../gateway/gateway.js';
 import { type GatewaySettings, readSettings } from '../../gateway/settings.js';
 import type { ServerSource } from '../../hub/types.js';
 import { UsageError } from '../../platform/errors.js';
 import { secretValues } from '../../platform/secrets.js';
+import { note } from '../output.js';
 import { type ChosenServers, chooseServers } from '../servers.js';
 import type { ServeFlags } from './options.js';
 
@@ -15,26 +17,45 @@ const DEFAULT_TOKEN_NAME = 'default';
 
 export interface Plan extends ChosenServers, GatewayConfig {}
 
-const ancestors = (): string[] => process.env[ANCESTORS]?.split(',').filter(Boolean) ?? [];
+function mapServers<T>(
+  servers: Record<string, ServerSource>,
+  change: (source: ServerSource, name: string) => T,
+): Record<string, T> {
+  const entries = Object.entries(servers).map(([name, source]) => [name, change(source, name)]);
+  return Object.assign(Object.create(null), Object.fromEntries(entries));
+}
 
 /** Leaves out `env` and `headers`, since the result is shown to the servers. */
 function signatureOf(servers: Record<string, ServerSource>): string {
-  const places = Object.entries(servers).map(([name, source]) => [
-    name,
-    'command' in source && [source.command, source.args],
-    'url' in source && source.url,
-  ]);
+  const places = mapServers(servers, (source) =>
+    'command' in source ? [source.command, source.args] : 'url' in source && source.url,
+  );
   return createHash('sha256').update(JSON.stringify(places)).digest('hex').slice(0, 16);
 }
 
-function secretsOf(name: string, source: ServerSource, { config }: ChosenServers): string[] {
-  const headers = 'url' in source ? secretValues(source.headers).map((value) => value.replace(/^\w+ +/, '')) : [];
-  return [...(config.secrets[name] ?? []), ...headers, ...('command' in source ? secretValues(source.env) : [])];
+function secretsOf(source: ServerSource): string[] {
+  if ('url' in source) return secretValues(source.headers).map((value) => value.replace(/^\w+ +/, ''));
+  return 'command' in source ? secretValues(source.env) : [];
 }
 
-function settingsOf({ config: { gateway } }: ChosenServers, token: string | undefined): GatewaySettings {
-  if (gateway && 'problem' in gateway) throw new UsageError(gateway.problem);
-  const settings = readSettings(gateway?.settings);
+/** A server that inherits the environment does not inherit callers' tokens. */
+function withEnvironment(source: ServerSource, lineage: string, { tokens, jwt }: GatewaySettings): ServerSource {
+  if (!('command' in source)) return source;
+  const keys = [...Object.values(tokens).map(({ token }) => token), jwt?.key?.toString()].filter(Boolean);
+  const inherited = source.inheritEnv ? Object.entries(process.env) : [];
+  const blanked = inherited.filter(([, value]) => keys.includes(value?.trim())).map(([name]) => [name, '']);
+  return { ...source, env: { ...Object.fromEntries(blanked), ...source.env, [ANCESTORS]: lineage } };
+}
+
+function sectionOf({ gateway }: Config, { port }: ServeFlags): unknown {
+  if (!gateway || 'settings' in gateway) return gateway?.settings;
+  if (port !== undefined) throw new UsageError(gateway.problem);
+  // An editor does not have the variables that hold the tokens, and stdio does not need them.
+  note(`The config's "gateway" section is left out: ${gateway.problem}`);
+  return undefined;
+}
+
+export function withToken(settings: GatewaySettings, token: string | undefined): GatewaySettings {
   if (token === undefined || Object.values(settings.tokens).some((named) => named.token === token)) return settings;
   if (!/^[!-~]+$/.test(token)) throw new UsageError('TOOLDOCK_TOKEN must be ASCII, without spaces.');
   if (Object.hasOwn(settings.tokens, DEFAULT_TOKEN_NAME)) {
@@ -45,43 +66,29 @@ function settingsOf({ config: { gateway } }: ChosenServers, token: string | unde
   return { ...settings, tokens: { ...settings.tokens, [DEFAULT_TOKEN_NAME]: { token } } };
 }
 
-export function withToken(plan: Plan, token: string): Plan {
-  return { ...plan, settings: settingsOf(plan, token) };
-}
-
-/** `first` is the plan at the start: servers carry its signature, since a new one would restart them all. */
+/** `first` is the plan at the start. Servers keep its signature, since a new one would restart them all. */
 export async function makePlan(
   words: string[],
   flags: ServeFlags,
   token: string | undefined,
   first?: Plan,
 ): Promise<Plan> {
-  const chosen = await chooseServers(words, flags);
-  const signature = signatureOf(chosen.servers);
-  if (ancestors().includes(signature) || ancestors().length >= MAX_NESTING) {
+  const { named, config, ...chosen } = await chooseServers(words, flags);
+  // Removing the last server must not put the bundled ones before the callers.
+  const servers = first?.config.found && !config.found && !named ? {} : chosen.servers;
+  const signature = signatureOf(servers);
+  const ancestors = process.env[ANCESTORS]?.split(',').filter(Boolean) ?? [];
+  if (ancestors.includes(signature) || ancestors.length >= MAX_NESTING) {
     throw new UsageError('This gateway was started by itself, since its config lists it as a server. Take it out.');
   }
-  const lineage = [...ancestors(), first?.signature ?? signature].join(',');
-  const entries = Object.entries(chosen.servers);
-  const marked = entries.map(([name, source]) => [
-    name,
-    // A server that inherits the environment does not inherit the key to the gateway.
-    'command' in source
-      ? { ...source, env: { ...(source.inheritEnv && { TOOLDOCK_TOKEN: '' }), ...source.env, [ANCESTORS]: lineage } }
-      : source,
-  ]);
+  const lineage = [...ancestors, first?.signature ?? signature].join(',');
+  const settings = withToken(readSettings(sectionOf(config, flags)), token);
   return {
-    ...chosen,
-    servers: Object.fromEntries(marked),
+    named,
+    config,
     signature,
-    // On stdio the section's tokens, and the variables that they need, play no part.
-    settings:
-      flags.port === undefined && chosen.config.gateway && 'problem' in chosen.config.gateway
-        ? readSettings()
-        : settingsOf(chosen, token),
-    secrets: Object.setPrototypeOf(
-      Object.fromEntries(entries.map(([name, source]) => [name, secretsOf(name, source, chosen)])),
-      null,
-    ),
+    settings,
+    servers: mapServers(servers, (source) => withEnvironment(source, lineage, settings)),
+    secrets: mapServers(servers, (source, name) => [...(config.secrets[name] ?? []), ...secretsOf(source)]),
   };
 }

@@ -93,10 +93,10 @@ export async function serveGateway(words: string[], flags: ServeFlags): Promise<
   checkFlags(flags);
   const http = flags.port !== undefined;
   const givenToken = process.env.TOOLDOCK_TOKEN?.trim() || undefined;
-  let first = await makePlan(words, flags, givenToken);
+  const first = await makePlan(words, flags, givenToken);
   const madeToken =
     http && flags.auth && !hasCredentials(first.settings) ? randomBytes(24).toString('base64url') : undefined;
-  if (madeToken) first = withToken(first, madeToken);
+  if (madeToken) first.settings = withToken(first.settings, madeToken);
   const { settings } = first;
   const redisUrl = http ? (flags.redis ?? settings.redis) : undefined;
   if (redisUrl && madeToken)

@@ -1,0 +1,89 @@
+// Starts the real command in front of real servers, and calls it as clients do.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { connect } from 'tooldock';
+import { onTestFinished } from 'vitest';
+import { startScript, stateless, until, whole } from '../serving/wire.js';
+import { fixture, scratch, startCommand } from '../support/command.js';
+
+export const TOKEN = 'token-of-the-test';
+export const bearer = (token = TOKEN) => ({ authorization: `Bearer ${token}` });
+export const upstreamScript = fixture('gateway-upstream.mjs');
+export const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
+export const TASKS = { extensions: { 'io.modelcontextprotocol/tasks': {} } };
+
+/** A folder with the upstreams' journal, and files that their tools can wait for. */
+export function stage() {
+  const folder = scratch();
+  const journalFile = join(folder, 'journal');
+  const journal = () => (existsSync(journalFile) ? readFileSync(journalFile, 'utf8').trim().split('\n') : []);
+  return {
+    folder,
+    journal,
+    noted: (line) => until(() => journal().includes(line)),
+    gate: (name) => join(folder, name),
+    open: (name) => writeFileSync(join(folder, name), ''),
+    local: (era, { env = {}, ...settings } = {}) => ({
+      command: process.execPath,
+      args: [upstreamScript, era],
+      env: { JOURNAL: journalFile, ...env },
+      ...settings,
+    }),
+    remote: async (era, transport = 'http') => ({
+      url: (await startScript([upstreamScript, era, transport], { JOURNAL: journalFile })).url,
+    }),
+  };
+}
+
+export function writeConfig(mcpServers, gateway?, path = join(scratch(), 'mcp.json')) {
+  writeFileSync(path, JSON.stringify({ mcpServers, gateway }));
+  return path;
+}
+
+export async function startGateway(mcpServers, { gateway = undefined, args = [], env = {}, port = 0 } = {}) {
+  const config = writeConfig(mcpServers, gateway);
+  const command = ['serve', '--config', config, '--port', `${port}`, ...args];
+  const { child, output, done } = startCommand(command, { env: { TOOLDOCK_TOKEN: TOKEN, ...env } });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const url = await until(() => / at (http\S+)\n/.exec(output.stderr)?.[1]);
+  const reloads = () => output.stderr.match(/^(Reloaded|The config was not reloaded)/gm)?.length ?? 0;
+  return {
+    url,
+    child,
+    output,
+    done,
+    get: (path, headers = {}) => whole(new URL(path, url), { method: 'GET', headers }),
+    async rewrite(servers, section = gateway) {
+      const before = reloads();
+      writeConfig(servers, section, config);
+      await until(() => reloads() > before);
+    },
+    client: (options?) => caller(url, options),
+    raw: (method, params?, token = TOKEN) => whole(url, stateless(method, params, bearer(token))),
+  };
+}
+
+/** With `reply`, it answers each form with what that gives, and keeps the questions in `asked`. */
+export async function caller(url, { token = TOKEN, reply = undefined, transport = undefined, ...options } = {}) {
+  const [asked, logs] = [[], []];
+  const onElicit = async ({ message }) => {
+    asked.push(message);
+    return { action: 'accept', content: { reply: typeof reply === 'function' ? await reply() : reply } };
+  };
+  const target = typeof url === 'string' ? { url, headers: bearer(token), transport } : url;
+  const client = await connect(target, {
+    onLog: ({ data }) => logs.push(data),
+    ...(reply && { onElicit }),
+    ...options,
+  });
+  onTestFinished(() => client.close());
+  const call = async (name, args = {}, more?) =>
+    (await client.callTool({ name, arguments: args }, more)).content[0].text;
+  return Object.assign(client, {
+    asked,
+    logs,
+    call,
+    inspect: async (name = 'inspect') => JSON.parse(await call(name)),
+    toolNames: async () => (await client.listTools()).tools.map(({ name }) => name),
+  });
+}

@@ -1,0 +1,127 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { freePort } from '../replicas/cluster.js';
+import { until } from '../serving/wire.js';
+import { cli, runCommand, scratch } from '../support/command.js';
+import { bearer, CAPABILITIES, caller, stage, startGateway, writeConfig } from './helpers.js';
+
+const status = async (gateway) => JSON.parse((await gateway.get('/readyz')).text).status;
+
+test('a reload drops no call and no open question, keeps unchanged servers, and revokes tokens', async () => {
+  const scene = stage();
+  const kept = scene.local('modern');
+  const gateway = await startGateway(
+    { kept, changed: scene.local('legacy') },
+    { gateway: { tokens: { old: 'token-of-old' } } },
+  );
+  const client = await gateway.client();
+  const { pid } = await client.inspect('kept__inspect');
+  const heard = [];
+  await client.subscribe({ toolsListChanged: true }, (method) => heard.push(method));
+  const asking = { name: 'changed__ask', arguments: { text: 'q' }, _meta: { [CAPABILITIES]: { elicitation: {} } } };
+  const { requestState } = await client.send('tools/call', asking);
+  const running = client.call('changed__chatter', { text: 'slow', wait: scene.gate('go') });
+  await scene.noted('waiting slow');
+  const before = await client.inspect('changed__inspect');
+
+  await gateway.rewrite(
+    { kept, renamed: scene.local('modern', { env: { LABEL: 'new' } }) },
+    { tokens: { new: 'token-of-new' } },
+  );
+  expect((await client.inspect('renamed__inspect')).label).toBe('new');
+  expect((await client.inspect('kept__inspect')).pid).toBe(pid);
+  await until(() => heard.length > 0);
+  const statuses = await Promise.all(
+    ['token-of-old', 'token-of-new'].map(async (token) => (await gateway.raw('tools/list', {}, token)).status),
+  );
+  expect(statuses).toEqual([401, 200]);
+
+  scene.open('go');
+  expect(await running).toBe('slow');
+  const inputResponses = { 'question-1': { action: 'accept', content: { reply: 'a' } } };
+  expect((await client.send('tools/call', { ...asking, requestState, inputResponses })).content[0].text).toBe('q: a');
+  await expect
+    .poll(() => {
+      try {
+        return process.kill(before.pid, 0);
+      } catch {
+        return false;
+      }
+    })
+    .toBe(false);
+
+  await gateway.rewrite({}, { tokns: {} });
+  expect(gateway.output.stderr).toContain('no setting "tokns"');
+  expect(await client.call('kept__echo', { text: 'still' })).toBe('still');
+});
+
+test('SIGTERM lets the calls in flight finish, and leaves no process', async () => {
+  const scene = stage();
+  const gateway = await startGateway({ one: scene.local('legacy') });
+  const client = await gateway.client();
+  const { pid } = await client.inspect();
+  const running = client.call('chatter', { text: 'last', wait: scene.gate('go') });
+  await scene.noted('waiting last');
+  gateway.child.kill('SIGTERM');
+  await until(() =>
+    gateway.get('/readyz').then(
+      ({ status }) => status === 503,
+      () => true,
+    ),
+  );
+  scene.open('go');
+  expect(await running).toBe('last');
+  expect((await gateway.done).status).toBe(0);
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+});
+
+test('health, readiness and metrics tell the state of the servers', async () => {
+  const scene = stage();
+  const broken = { command: 'no-such-program' };
+  const gateway = await startGateway({ 'o"ne': scene.local('modern') }, { gateway: { maxInFlight: 1, maxWatched: 2 } });
+  expect((await gateway.get('/healthz')).status).toBe(200);
+  await expect.poll(() => status(gateway)).toBe('ready');
+  const running = gateway.raw('tools/call', { name: 'chatter', arguments: { text: 'x', wait: scene.gate('go') } });
+  await scene.noted('waiting x');
+  expect(await gateway.raw('tools/list')).toMatchObject({ status: 503, text: expect.stringContaining('maxInFlight') });
+  scene.open('go');
+  await running;
+  const notifications = { resourceSubscriptions: ['page://1', 'page://2', 'page://3'] };
+  expect((await gateway.raw('subscriptions/listen', { notifications })).text).toContain('maxWatched');
+
+  const { text } = await gateway.get('/metrics', bearer());
+  expect(text).toContain('tooldock_requests_total{method="tools/call",server="o\\"ne",outcome="ok"} 1\n');
+  expect(text).toContain('tooldock_request_duration_seconds_bucket{method="tools/call",server="o\\"ne",le="+Inf"} 1\n');
+  for (const line of text.trim().split('\n')) expect(line).toMatch(/^(# (HELP|TYPE) \w+ .+|\w+(\{.+\})? [\d.e-]+)$/);
+
+  await gateway.rewrite({ 'o"ne': scene.local('modern'), broken });
+  await expect.poll(() => status(gateway)).toBe('degraded');
+  await gateway.rewrite({ broken });
+  await expect.poll(() => status(gateway)).toBe('failed');
+});
+
+test('a required server that cannot start stops the gateway', async () => {
+  const config = writeConfig({ broken: { command: 'no-such-program', required: true } });
+  expect(await runCommand(['serve', '--config', config, '--port', '0'])).toMatchObject({ status: 1 });
+});
+
+test('a config that lists the gateway as a command costs only that entry', async () => {
+  const config = join(scratch(), 'mcp.json');
+  const itself = { command: process.execPath, args: [cli, 'serve', '--config', config] };
+  writeConfig({ one: stage().local('modern'), itself }, undefined, config);
+  const stderr = [];
+  const client = await caller(itself, { onStderr: (line) => stderr.push(line) });
+  await until(() => stderr.join().includes('started by itself'));
+  await until(async () => (await client.toolNames()).includes('one__echo'));
+  expect((await client.toolNames()).filter((name) => !name.startsWith('one__'))).toEqual([]);
+});
+
+test('so does a config that lists its URL', async () => {
+  const port = await freePort();
+  const itself = { url: `http://127.0.0.1:${port}/mcp`, headers: bearer() };
+  const gateway = await startGateway({ one: stage().local('modern'), itself }, { port });
+  await until(() => gateway.output.stderr.includes('the gateway itself'));
+  const client = await gateway.client();
+  await until(async () => (await client.toolNames()).includes('one__echo'));
+  expect((await client.toolNames()).filter((name) => !name.startsWith('one__'))).toEqual([]);
+});
