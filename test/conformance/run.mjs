@@ -1,5 +1,5 @@
 // Runs the published MCP conformance suite against our fixtures.
-//   npm run conformance -- [server|client] [REVISION] [SCENARIO...]
+//   npm run conformance -- [server|gateway|gateway-legacy|client] [REVISION] [SCENARIO...]
 // The suite needs Node 24: the running Node, or the one that the variable NODE24 names.
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -17,10 +17,17 @@ const REVISIONS = ['2026-07-28', '2025-11-25'];
 /** Each is a script and its arguments: it listens on a free loopback port and prints its URL. */
 const SERVERS = {
   server: [here('server.mjs'), '0'],
+  gateway: [here('gateway.mjs'), 'modern'],
+  'gateway-legacy': [here('gateway.mjs'), 'legacy'],
 };
 
-/** Of the unscored client scenarios, those for features that tooldock has. Every unscored server scenario runs. */
-const UNSCORED_CLIENT = /client-credentials|json-schema/;
+/** The unscored scenarios that apply to a target, if not all do. */
+const UNSCORED = {
+  client: /client-credentials|json-schema/,
+  // A tool cannot make a gateway drop its caller's stream, and an older server has no tasks extension.
+  gateway: /^(?!server-sse-polling)/,
+  'gateway-legacy': /^(?!server-sse-polling|tasks-)/,
+};
 
 function stop(message) {
   console.error(message);
@@ -129,7 +136,7 @@ const plan = chosen(targets).flatMap((target) =>
     const side = target === 'client' ? 'client' : 'server';
     const requirements = parse(readFileSync(join(SUITE, 'requirements', `${revision}.yaml`), 'utf8'));
     const unscored = requirements.not_scored
-      .filter(({ leg, scenario }) => leg === side && (side === 'server' || UNSCORED_CLIENT.test(scenario)))
+      .filter(({ leg, scenario }) => leg === side && (UNSCORED[target]?.test(scenario) ?? true))
       .map(({ scenario }) => scenario);
     return { target, revision, unscored, scenarios: [...requirements[side], ...unscored].filter(wanted) };
   }),
