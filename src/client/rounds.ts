@@ -67,7 +67,7 @@ export class Rounds {
   }
 
   async #follow(created: Task): Promise<Result> {
-    const { name, limits } = this.#setup;
+    const { name, limits, mask } = this.#setup;
     const { taskId } = created;
     const limit = this.#options.maxTotalTimeout ?? limits.maxTotalTimeout;
     const deadline = performance.now() + limit;
@@ -102,6 +102,6 @@ export class Rounds {
       throw error;
     }
     const reason = task.error?.message ?? task.statusMessage ?? `The task was ${task.status}`;
-    throw new McpError(task.error?.code ?? ErrorCode.InternalError, reason, task.error?.data, name);
+    throw new McpError(task.error?.code ?? ErrorCode.InternalError, mask(reason), mask(task.error?.data), name);
   }
 }

@@ -7,26 +7,36 @@ import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { ElicitRequestParams, ElicitResult, InputRequest, InputResponse } from '../protocol/types.js';
 import type { CallerSetup } from '../rpc/caller.js';
 import type { ConnectOptions, InputContext, InputHandlers } from './options.js';
+import type { Mask } from './secrets.js';
 
 export interface Setup extends CallerSetup {
   options: ConnectOptions;
   /** Aborts when the start is given up, by the user or by `startTimeout`. */
   startSignal: AbortSignal;
+  /** Takes the server's credentials out of what it says. */
+  mask: Mask;
 }
 
 /** A server that is odd in ever new ways must not grow memory or flood the user. */
 const MAX_ODDITIES = 200;
 
-function limitsOf(options: ConnectionLimits): Required<ConnectionLimits> {
-  return {
-    startTimeout: options.startTimeout ?? 120_000,
-    timeout: options.timeout ?? 300_000,
-    maxTotalTimeout: options.maxTotalTimeout ?? Math.max(3_600_000, options.timeout ?? 0),
-    maxMessageBytes: options.maxMessageBytes ?? 64 * 1024 * 1024,
-    maxDepth: options.maxDepth ?? 128,
-    maxListPages: options.maxListPages ?? 1000,
-    maxListItems: options.maxListItems ?? 50_000,
-  };
+const DEFAULT_LIMITS: Required<ConnectionLimits> = {
+  startTimeout: 120_000,
+  timeout: 300_000,
+  maxTotalTimeout: 3_600_000,
+  maxMessageBytes: 64 * 1024 * 1024,
+  maxDepth: 128,
+  maxListPages: 1000,
+  maxListItems: 50_000,
+};
+
+/** A target that comes from a config carries limits of its own. */
+function limitsOf(target: ConnectionLimits, options: ConnectionLimits): Required<ConnectionLimits> {
+  const limits = { ...DEFAULT_LIMITS };
+  limits.maxTotalTimeout = Math.max(limits.maxTotalTimeout, options.timeout ?? target.timeout ?? 0);
+  for (const key of Object.keys(limits) as (keyof ConnectionLimits)[])
+    limits[key] = options[key] ?? target[key] ?? limits[key];
+  return limits;
 }
 
 function isSafeLink(link: string): boolean {
@@ -59,13 +69,20 @@ async function answer(handlers: InputHandlers, request: InputRequest, context: I
   );
 }
 
-export function makeSetup(name: string, options: ConnectOptions, startSignal: AbortSignal): Setup {
+export function makeSetup(
+  name: string,
+  target: object,
+  options: ConnectOptions,
+  startSignal: AbortSignal,
+  mask: Mask,
+): Setup {
   const reported = new Set<string>();
   return {
     name,
     options,
     startSignal,
-    limits: limitsOf(options),
+    mask,
+    limits: limitsOf(target, options),
     clientInfo: options.clientInfo ?? { name: 'tooldock', version: VERSION },
     capabilities: {
       ...(options.onElicit && { elicitation: { form: {}, url: {} } }),
@@ -76,7 +93,7 @@ export function makeSetup(name: string, options: ConnectOptions, startSignal: Ab
     },
     logLevel: options.logLevel ?? (options.onLog && 'info'),
     onInput: (request, signal) => answer(options, request, { server: name, signal }),
-    onLog: options.onLog,
+    onLog: options.onLog && ((message) => options.onLog?.({ ...message, data: mask(message.data) })),
     onMessage: options.onMessage,
     onOddity(kind, message) {
       if (reported.has(message) || reported.size >= MAX_ODDITIES) return;

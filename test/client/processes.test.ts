@@ -24,6 +24,26 @@ describe.skipIf(process.platform === 'win32').concurrent('nothing is left', () =
     await expect.poll(() => pids.filter(isRunning), { interval: 200 }).toEqual([]);
   });
 
+  /** The server leads another session than the shell that started it. */
+  const inOwnSession = () => ({ ...wrapped(), args: wrapped().args.with(1, 'setsid "$0" "$@"; true') });
+
+  test.skipIf(process.platform !== 'linux')('of a descendant in its own session, after close', async ({ expect }) => {
+    const client = await connect(inOwnSession());
+    const pids = [await textOf(client, 'pid'), await textOf(client, 'child')];
+    expect(pids.filter(isRunning)).toHaveLength(2);
+    await client.close();
+    expect(pids.filter(isRunning)).toEqual([]);
+  });
+
+  test.skipIf(process.platform !== 'linux')('of one, after SIGKILL of the host', async ({ expect }) => {
+    const host = startNode([fixture('host.mjs'), JSON.stringify(inOwnSession()), 'stay']);
+    await expect.poll(() => host.output.stdout).toMatch(/\n/);
+    const pids = host.output.stdout.trim().split(' ');
+    expect(pids.filter(isRunning)).toHaveLength(2);
+    host.child.kill('SIGKILL');
+    await expect.poll(() => pids.filter(isRunning), { interval: 200 }).toEqual([]);
+  });
+
   test('after a script that forgot close() ends by itself', async ({ expect }) => {
     const { status, stdout } = await startNode([fixture('host.mjs'), JSON.stringify(wrapped())]).done;
     expect([status, stdout]).toEqual([0, expect.stringMatching(/^\d+ \d+\n$/)]);
@@ -48,6 +68,12 @@ describe('a failure says why', () => {
     expect(error.message).toContain('cannot sign in with [secret]');
     expect(error.message).toContain('Likely fix: Set ODD_API_KEY');
   });
+
+  test("a limit in the target counts, as a config's entry has it", () =>
+    expect(connect({ ...odd('mute'), startTimeout: 50 })).rejects.toThrow('setting: startTimeout'));
+
+  test('a variable that it was given is not said to be missing', () =>
+    expect(connect(odd('crash-at-start', { ODD_API_KEY: 'wrong' }))).rejects.toThrow('Check the value of ODD_API_KEY'));
 
   test.each([
     [{ command: 'no-such-program', env: { PATH: '/nowhere' } }, '"no-such-program" was not found in /nowhere'],
@@ -82,7 +108,7 @@ test("a server gets a minimal environment and what is declared, never the model'
     return JSON.parse(await textOf(client, 'env'));
   };
   const minimal = await environment({});
-  expect(minimal).toMatchObject({ DECLARED: '是', HOME: process.env.HOME, PYTHONUTF8: '1' });
+  expect(minimal).toMatchObject({ DECLARED: '是', HOME: process.env.HOME, PYTHONUTF8: '1', PYTHONUNBUFFERED: '1' });
   expect(minimal.PATH).toContain('/usr/local/bin');
   expect(minimal.DEEPSEEK_API_KEY).toBeUndefined();
   expect((await environment({ inheritEnv: true })).DEEPSEEK_API_KEY).toBe('sk-model');

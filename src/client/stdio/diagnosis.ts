@@ -36,13 +36,14 @@ export function explainSpawnError(error: NodeJS.ErrnoException, target: ProcessT
 }
 
 /** The last lines of stderr and the likely fix, to follow a sentence about the failure. */
-export function explainStderr(lines: readonly string[], otherwise: string): string {
+export function explainStderr(lines: readonly string[], variables: readonly string[], otherwise: string): string {
   const text = lines.join('\n');
   let fix = otherwise;
   for (const [pattern, advice] of LIKELY_FIXES) {
     const match = pattern.exec(text);
     if (!match) continue;
-    fix = advice.replace('$1', () => match[1] ?? '');
+    const [, subject = ''] = match;
+    fix = variables.includes(subject) ? `Check the value of ${subject}.` : advice.replace('$1', () => subject);
     break;
   }
   const tail = lines.length > 0 ? `\nIts last output:\n${lines.map((line) => `  ${line}`).join('\n')}\n` : ' ';

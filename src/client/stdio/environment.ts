@@ -30,6 +30,8 @@ export function serverEnvironment({ env = {}, inheritEnv }: ProcessTarget): Node
     // Python otherwise writes the system's code page, such as GBK.
     PYTHONUTF8: '1',
     PYTHONIOENCODING: 'utf-8',
+    // A reply that is printed without a flush would never arrive.
+    PYTHONUNBUFFERED: '1',
     ...Object.fromEntries(inherited.map((name) => [name, process.env[name]])),
     ...(!Object.keys(env).some(isPath) && { PATH: searchPath() }),
     ...env,

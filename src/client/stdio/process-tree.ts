@@ -1,5 +1,6 @@
 // Starts a server so that it, and everything it starts, can be ended.
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ProcessTarget } from '../../platform/targets.js';
@@ -47,33 +48,49 @@ function pause(child: Child, limit: number): Promise<void> {
   });
 }
 
-/** Whether the group still had a member. */
-function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+/** A process and its descendants, any of which may lead a group of its own. Only Linux lists them. */
+function familyOf(pid: number): number[] {
   try {
-    return process.kill(-group, signal);
+    const tasks = `/proc/${pid}/task`;
+    const children = readdirSync(tasks).map((task) => readFileSync(`${tasks}/${task}/children`, 'utf8'));
+    return [pid, ...(children.join(' ').match(/\d+/g) ?? []).flatMap((child) => familyOf(Number(child)))];
   } catch {
-    return false;
+    return [pid];
   }
 }
 
-async function groupEnds(child: Child, group: number, limit: number): Promise<boolean> {
-  for (const deadline = performance.now() + limit; performance.now() < deadline; await pause(child, POLL_INTERVAL)) {
-    if (!signalGroup(group, 0)) return true;
+/** The groups that still had a member. */
+function signalGroups(groups: number[], signal: NodeJS.Signals | 0): number[] {
+  return groups.filter((group) => {
+    try {
+      return process.kill(-group, signal);
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** Signals the groups, and gives those that are still there after `limit`. */
+async function survivors(child: Child, groups: number[], signal: NodeJS.Signals, limit: number): Promise<number[]> {
+  let left = signalGroups(groups, signal);
+  for (const deadline = performance.now() + limit; left.length > 0 && performance.now() < deadline; ) {
+    await pause(child, POLL_INTERVAL);
+    left = signalGroups(left, 0);
   }
-  return false;
+  return left;
 }
 
 /** Ends its input, then asks, then forces. */
 export async function endTree(child: Child): Promise<void> {
   const { pid } = child;
   if (pid === undefined) return;
+  // Once the server has left, nothing says whose its children were.
+  const groups = WINDOWS || hasExited(child) ? [pid] : familyOf(pid);
   child.stdin.end();
   if (!hasExited(child)) await pause(child, GRACE_AFTER_INPUT_ENDS);
   if (!WINDOWS) {
-    if (signalGroup(pid, 'SIGTERM') && !(await groupEnds(child, pid, GRACE_AFTER_TERM))) {
-      signalGroup(pid, 'SIGKILL');
-      await groupEnds(child, pid, GRACE_AFTER_INPUT_ENDS);
-    }
+    const stubborn = await survivors(child, groups, 'SIGTERM', GRACE_AFTER_TERM);
+    await survivors(child, stubborn, 'SIGKILL', GRACE_AFTER_INPUT_ENDS);
     forgetGroup(pid);
   } else if (!hasExited(child)) {
     await new Promise((resolve) =>

@@ -1,5 +1,4 @@
 import { LocalError } from '../../platform/errors.js';
-import { maskSecrets, secretValues } from '../../platform/secrets.js';
 import type { ProcessTarget } from '../../platform/targets.js';
 import { Caller, type Wire } from '../../rpc/caller.js';
 import { LineReader, LineWriter } from '../../rpc/lines.js';
@@ -25,18 +24,19 @@ export class ProcessWire implements Wire {
   readonly #setup: Setup;
   readonly #child: Child;
   readonly #writer: LineWriter;
-  readonly #secrets: string[];
+  /** The names of the variables that it was given. */
+  readonly #variables: string[];
   readonly #tail: string[] = [];
   #closing: Promise<void> | undefined;
 
   constructor(target: ProcessTarget, setup: Setup) {
     this.#setup = setup;
-    this.#secrets = secretValues(target.env);
     this.caller = new Caller(this, setup);
     const env = serverEnvironment(target);
+    this.#variables = Object.keys(env);
     const failure = (error: unknown): LocalError => {
       const message = `${setup.name} could not start: ${explainSpawnError(error as Error, target, env.PATH)}`;
-      return new LocalError('start_failed', message, { server: setup.name, cause: error });
+      return new LocalError('start_failed', message, { server: setup.name });
     };
     try {
       this.#child = startTree(target, env);
@@ -60,7 +60,7 @@ export class ProcessWire implements Wire {
 
   /** Its last output and the likely fix. */
   explain(otherwise: string): string {
-    return explainStderr(this.#tail, otherwise);
+    return explainStderr(this.#tail, this.#variables, otherwise);
   }
 
   #listen(): void {
@@ -88,7 +88,7 @@ export class ProcessWire implements Wire {
   }
 
   #log(line: string): void {
-    const masked = maskSecrets(line, this.#secrets);
+    const masked = this.#setup.mask(line);
     if (this.#tail.push(masked.slice(0, TAIL_LINE_LENGTH)) > TAIL_LINES) this.#tail.shift();
     this.#setup.options.onStderr?.(masked);
   }

@@ -2,9 +2,19 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 
-/** Each line lists the live groups. When its input ends, they get 0.5 s to leave, then TERM, then KILL. */
+/**
+ * Each line lists the live groups. When its input ends, they and their descendants' groups get 0.5 s to leave,
+ * then TERM, then KILL.
+ */
 const SCRIPT = `
 while read -r line; do groups=$line; done
+descend() {
+  for list in /proc/$1/task/*/children; do
+    children=; read -r children < "$list"
+    for child in $children; do groups="$groups $child"; descend "$child"; done
+  done
+}
+for group in $groups; do descend "$group"; done
 signal() { found=1; for group in $groups; do kill -s "$1" -- "-$group" && found=0; done; return $found; }
 for step in 0 0 0 0 0 TERM 0 0 0 0 0 0 0 0 0; do signal $step || exit 0; sleep 0.1; done
 signal KILL`;
