@@ -1,6 +1,5 @@
 // Finds descriptions that leave a model guessing, or cost it too much.
 import { toRuns, wordsOf } from '../../hub/search/terms.js';
-import { ToolIndex } from '../../hub/search/tool-index.js';
 import { DEFAULT_TOOL_BUDGET, definitionTokens, exceedsBudget } from '../../hub/search-tools.js';
 import type { HubTool } from '../../hub/types.js';
 import { isObject } from '../../platform/json.js';
@@ -66,20 +65,31 @@ export function budgetFlaws(tools: Tool[], tokens: number): Flaw[] {
   ];
 }
 
-/** Each tool is compared with its few nearest in the index, not with all others. */
+function isSimilar(a: Set<string>, b: Set<string>): boolean {
+  const shared = [...a].filter((term) => b.has(term)).length;
+  return shared / (a.size + b.size - shared) >= NEAR_DUPLICATE;
+}
+
+/** Near-duplicates must share one of their few rarest words, so only tools that do are compared. */
 export function nearDuplicates(tools: HubTool[]): [HubTool, Flaw][] {
-  const described = tools.flatMap((tool, position) => {
-    const { description } = tool;
-    return description?.trim() ? [{ name: '', description, position, tool, terms: termsOf(description) }] : [];
-  });
-  const index = new ToolIndex(described);
-  return described.flatMap(({ description, position, tool, terms }): [HubTool, Flaw][] => {
-    const twin = index.search(description.slice(0, 500), { limit: 4 }).find((other) => {
-      const shared = [...terms].filter((term) => other.terms.has(term)).length;
-      return other.position < position && shared / (terms.size + other.terms.size - shared) >= NEAR_DUPLICATE;
-    });
+  const described = tools.map((tool) => ({ tool, terms: termsOf(tool.description ?? '') }));
+  const uses = new Map<string, number>();
+  for (const { terms } of described) for (const term of terms) uses.set(term, (uses.get(term) ?? 0) + 1);
+  const rarestFirst = (a: string, b: string): number => (uses.get(a) ?? 0) - (uses.get(b) ?? 0) || (a < b ? -1 : 1);
+  const earlier = new Map<string, typeof described>();
+
+  return described.flatMap((each): [HubTool, Flaw][] => {
+    const { tool, terms } = each;
+    const rarest = [...terms].sort(rarestFirst).slice(0, terms.size - Math.floor(terms.size * NEAR_DUPLICATE) + 1);
+    let twin: HubTool | undefined;
+    for (const term of rarest) {
+      const others = earlier.get(term) ?? [];
+      twin ??= others.find((other) => isSimilar(terms, other.terms))?.tool;
+      others.push(each);
+      earlier.set(term, others);
+    }
     if (!twin) return [];
-    const problem = `it is a near-duplicate of ${twin.tool.qualifiedName}: a model cannot tell them apart by their descriptions.`;
+    const problem = `it is a near-duplicate of ${twin.qualifiedName}: a model cannot tell them apart by their descriptions.`;
     return [[tool, { problem, fix: 'Say in each when to use it instead of the other, or merge them.' }]];
   });
 }
