@@ -18,10 +18,17 @@ function typeScript(path: string): ProcessTarget {
   }
 }
 
+function pythonProject(folder: string): string | undefined {
+  if (['pyproject.toml', 'requirements.txt'].some((name) => existsSync(join(folder, name)))) return folder;
+  return dirname(folder) === folder ? undefined : pythonProject(dirname(folder));
+}
+
 function python(path: string): ProcessTarget {
   const windows = process.platform === 'win32';
-  const own = join(dirname(path), '.venv', windows ? 'Scripts/python.exe' : 'bin/python');
-  return { command: existsSync(own) ? own : windows ? 'python' : 'python3', args: [path] };
+  const own = [dirname(path), pythonProject(dirname(path))]
+    .flatMap((folder) => (folder ? join(folder, '.venv', windows ? 'Scripts/python.exe' : 'bin/python') : []))
+    .find(existsSync);
+  return { command: own ?? (windows ? 'python' : 'python3'), args: [path] };
 }
 
 const RUNNERS: Record<string, (path: string) => ProcessTarget> = {

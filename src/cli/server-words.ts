@@ -1,7 +1,8 @@
 // Turns the SERVER words of a command line into things that a hub can connect to.
 import { statSync } from 'node:fs';
 import { basename, dirname, extname, resolve, sep } from 'node:path';
-import { type Config, splitCommandLine } from '../config/index.js';
+import { commandOf, splitCommandLine } from '../config/command-line.js';
+import type { Config } from '../config/index.js';
 import type { LazyService, ServerSource } from '../hub/types.js';
 import { UsageError } from '../platform/errors.js';
 import { didYouMean } from '../platform/suggest.js';
@@ -77,13 +78,14 @@ async function fromWord(word: string, config: Config): Promise<Named[]> {
 }
 
 function fromCommandLine(line: string): Named {
-  const [command, ...args] = splitCommandLine(line);
+  const target = commandOf(splitCommandLine(line));
+  const { command, args = [] } = target;
   if (!command) throw new UsageError('--stdio needs a command, such as --stdio "npx -y some-server".');
   // Behind a launcher, the package or script says more than the command.
   const launched =
     /^(npx|uvx|bunx|node|tsx|python3?|java)$/.test(stem(command)) && args.find((word) => word[0] !== '-');
   const name = scriptName((launched || command).replace(/(.)@[^/]*$/, '$1')).replace(/[^\p{L}\p{N}_-]+/gu, '-');
-  return [name || 'server', { command, args }];
+  return [name || 'server', target];
 }
 
 /** With none named, the config's servers; with no config either, the bundled ones. */

@@ -1,4 +1,5 @@
 import { UsageError } from '../platform/errors.js';
+import type { ProcessTarget } from '../platform/targets.js';
 
 const PIECE = /(\s+)|'([^']*)'|"((?:\\"|\\\\(?=")|[^"])*)"|\\([ '"])|([^'"])/gy;
 
@@ -20,4 +21,18 @@ export function splitCommandLine(text: string): string[] {
   }
   if (read < text.length) throw new UsageError(`The quote at character ${read + 1} of the command is never closed.`);
   return word === undefined ? words : [...words, word];
+}
+
+/** As in a shell, `NAME=value` words before the program are its variables. */
+export function commandOf(words: string[]): ProcessTarget {
+  const env: Record<string, string> = {};
+  const rest = [...words];
+  for (const word of words) {
+    const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(word) ?? [];
+    if (!name) break;
+    env[name] = value;
+    rest.shift();
+  }
+  const [command = '', ...args] = rest;
+  return { command, args, ...(rest.length < words.length && { env }) };
 }

@@ -2,12 +2,21 @@ import { readFileSync, statSync } from 'node:fs';
 import { messageOf, UsageError } from '../platform/errors.js';
 
 export const BOM = '\ufeff';
+const DEFAULT_MAX_BYTES = 16 * 1024 * 1024;
+
+/** A folder's files are read before they are trusted, so a huge one must cost nothing. */
+function requireModestSize(path: string): void {
+  const limit = Number(process.env.TOOLDOCK_MAX_CONFIG_BYTES) || DEFAULT_MAX_BYTES;
+  if (statSync(path).size > limit)
+    throw new Error(`it has more than ${limit} bytes (setting: TOOLDOCK_MAX_CONFIG_BYTES).`);
+}
 
 /** A file's exact text, byte-order mark included, or undefined if there is no such file. */
 export function readExactText(path: string): string | undefined {
   const notUtf8 = `${path} is not UTF-8 text. Save it as UTF-8.`;
   let text: string;
   try {
+    requireModestSize(path);
     // Strict, since a replaced byte would change a path or a key, and an edit would save the damage.
     text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {

@@ -30,13 +30,16 @@ function statIfPossible(path: string): Stats | undefined {
 /** Relative paths count by what they point to, so that `node server.js` in another folder is another server. */
 function processFingerprint({ command, args = [], env, cwd, inheritEnv }: ProcessTarget): Fingerprint {
   const revisions: unknown[] = [];
-  const words = [command, ...args].map((word, index) => {
-    if (word.startsWith('-') || (index === 0 && !/[\\/]/.test(word))) return word;
+  const locate = (word: string): string => {
+    if (word === '' || word.startsWith('-')) return word;
     const path = resolve(cwd ?? '', word);
     const stats = statIfPossible(path);
     if (stats?.isFile() && PROGRAM.test(path)) revisions.push(stats.mtimeMs, stats.size);
-    return stats ? path : word;
-  });
+    if (stats) return path;
+    // The script may be inside a shell's command line.
+    return /\s/.test(word) ? word.replace(/[^\s'";&]+/g, locate) : word;
+  };
+  const words = [/[\\/]/.test(command) ? locate(command) : command, ...args.map(locate)];
   return { id: hash([words, sorted(env), cwd && resolve(cwd), inheritEnv]), revision: revisions.join() };
 }
 

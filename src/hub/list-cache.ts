@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { writeAtomically } from '../platform/files.js';
 import { homePath } from '../platform/home.js';
-import { parseJson, stringifyJson } from '../platform/json.js';
+import { isObject, parseJson, stringifyJson } from '../platform/json.js';
 import type { ServerDescription } from '../rpc/connection.js';
 import type { Fingerprint } from './fingerprint.js';
-import type { Lists } from './lists.js';
+import { type Lists, NO_LISTS } from './lists.js';
 
 const FORMAT_VERSION = 1;
 
@@ -21,6 +21,10 @@ export interface Remembered {
   lists?: Lists;
   listedAt?: number;
   failure?: Failure;
+}
+
+function isWhole(lists: Lists): boolean {
+  return Object.keys(NO_LISTS).every((name) => lists[name as keyof Lists].every(isObject));
 }
 
 export class ListCache {
@@ -43,7 +47,7 @@ export class ListCache {
     try {
       const { version, revision, ...remembered } = parseJson(readFileSync(this.#path, 'utf8'), Infinity) as Remembered &
         Record<'version' | 'revision', unknown>;
-      const whole = !remembered.lists || Object.values(remembered.lists).filter(Array.isArray).length === 5;
+      const whole = !remembered.lists || isWhole(remembered.lists);
       return version === FORMAT_VERSION && revision === this.#fingerprint.revision && whole ? remembered : {};
     } catch {
       return {};

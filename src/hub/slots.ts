@@ -6,7 +6,7 @@ export class Slots {
 
   /** A job that takes longer than `maxHold` gives up its slot, so that hung jobs cannot block the rest. */
   constructor(count: number, maxHold: number) {
-    this.#free = count;
+    this.#free = Math.max(count, 1);
     this.#maxHold = maxHold;
   }
 

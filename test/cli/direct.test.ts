@@ -1,6 +1,8 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Hub } from 'tooldock';
 import { describe, test } from 'vitest';
+import { interruptibly } from '../../src/cli/direct/with-hub.js';
 import { fixture, runCommand, scratch, startCommand } from '../support/command.js';
 import { isRunning, linesOf, odd } from '../support/odd.js';
 
@@ -39,6 +41,11 @@ describe.concurrent('call', () => {
     expect(stdout).toContain(
       '{"id":"007","more":null,"count":9007199254740993,"on":true,"sizes":[1,2.5],"tags":["a=b"],"filter":{"x":1}}',
     );
+  });
+
+  test('refuses a boolean that a careless server would read as true', async ({ expect }) => {
+    const { status, stderr } = await run(`--config ${typedServer()} call typed raw on=no`);
+    expect([status, stderr]).toEqual([2, expect.stringContaining('"on" takes true or false')]);
   });
 
   test('takes arguments from stdin, a file as the server, and --json anywhere', async ({ expect }) => {
@@ -103,6 +110,15 @@ describe.concurrent('call', () => {
     expect(linesOf(HEARD)).toContain('notifications/cancelled');
     expect(linesOf(STARTS).filter(isRunning)).toEqual([]);
   });
+});
+
+test('Ctrl-C stays handled during the clean-up, so that no library ends the process for it', async ({ expect }) => {
+  const before = process.listenerCount('SIGINT');
+  await interruptibly(new Hub({}), async (signal) => {
+    process.rawListeners('SIGINT').at(-1)('SIGINT');
+    expect([signal.aborted, process.listenerCount('SIGINT')]).toEqual([true, before + 1]);
+  });
+  expect(process.listenerCount('SIGINT')).toBe(before);
 });
 
 describe.concurrent('list, read, prompt and search', () => {

@@ -46,6 +46,11 @@ function typedValue(key: string, values: string[], schema: JsonSchema, others: J
   // Only where the schema wants a list does "[]" become one.
   if (Array.isArray(typed('[]'))) return typed(values);
   if (values.length > 1) throw new UsageError(`"${key}" is given ${values.length} times, but takes one value.`);
+  // A server that does not check its arguments would read "no" as true.
+  const property = isObject(schema.properties) && schema.properties[key];
+  if (isObject(property) && property.type === 'boolean') {
+    throw new UsageError(`"${key}" takes true or false.`);
+  }
   return single;
 }
 

@@ -5,11 +5,12 @@ import type { GlobalOptions } from '../options.js';
 import { openHub } from '../servers.js';
 import { terminalQuestions } from '../terminal/index.js';
 
-/** Ctrl-C aborts the signal, and every server is gone when this returns. */
+/** Ctrl-C aborts the signal, and every server is gone when this returns. A second Ctrl-C does not wait. */
 export async function interruptibly<T>(hub: Hub, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const interrupt = new AbortController();
-  const abort = (): void => interrupt.abort();
-  process.once('SIGINT', abort);
+  const abort = (): void => (interrupt.signal.aborted ? process.exit(130) : interrupt.abort());
+  // Not `once`: while a file is being written, its library kills a process that has no other listener left.
+  process.on('SIGINT', abort);
   try {
     return await work(interrupt.signal);
   } finally {

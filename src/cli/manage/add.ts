@@ -1,5 +1,6 @@
-import { resolve } from 'node:path';
-import { splitCommandLine } from '../../config/command-line.js';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { commandOf, splitCommandLine } from '../../config/command-line.js';
 import { editConfig } from '../../config/edit/editor.js';
 import { type Entry, readEntry } from '../../config/entry.js';
 import { loadEntry, projectConfigFile, projectScope } from '../../config/load.js';
@@ -10,6 +11,7 @@ import { isPlainFile } from '../../config/text.js';
 import { updateGrants } from '../../config/trust.js';
 import { mapStrings } from '../../config/variables.js';
 import { UsageError } from '../../platform/errors.js';
+import type { ProcessTarget } from '../../platform/targets.js';
 import { note, print, printJson } from '../output.js';
 import { scriptTarget } from '../script-servers.js';
 import { chosenFile, commaSeparated, type FileOptions, visible } from './shared.js';
@@ -44,6 +46,20 @@ function requireWholeCommand(words: string[], options: AddOptions): void {
   }
 }
 
+/** A project's file is shared, so it names files from the project's folder. */
+function fromProject(word: string): string {
+  const path = word.startsWith('file:') ? fileURLToPath(word) : word;
+  const steps = isAbsolute(path) ? relative('', path) : path;
+  if (steps === path || isAbsolute(steps) || steps.startsWith('..')) return word;
+  return `./${steps.replaceAll(sep, '/')}`;
+}
+
+/** Node's own path would change with its next version, and a server's PATH always leads to it. */
+function scriptEntry({ command, args = [] }: ProcessTarget, { project, cwd }: AddOptions): Entry {
+  const words = [command === process.execPath ? 'node' : command, ...args];
+  return commandOf(project && !cwd ? words.map(fromProject) : words);
+}
+
 function readTarget(words: string[], options: AddOptions): Entry {
   const given = [...(words.length > 0 ? [words] : []), ...(options.stdio ?? []).map(splitCommandLine)];
   const [first = '', ...args] = given[0] ?? [];
@@ -55,10 +71,16 @@ function readTarget(words: string[], options: AddOptions): Entry {
   }
   if (options.header) throw new UsageError('--header is for URLs. A command takes --env.');
   if (words.length > 0) requireWholeCommand(words, options);
-  const script = isPlainFile(first) ? scriptTarget(resolve(first)) : undefined;
-  if (script) return { ...script, args: [...(script.args ?? []), ...args] };
-  const [command, ...rest] = args.length === 0 && !isPlainFile(first) ? splitCommandLine(first) : [first, ...args];
-  return { command, args: rest };
+  const script = scriptTarget(resolve(first));
+  if (script && isPlainFile(first)) {
+    const entry = scriptEntry(script, options);
+    return { ...entry, args: [...(entry.args ?? []), ...args] };
+  }
+  // After --, it may be a program on the PATH that only looks like a file.
+  if (script && !/[\s$~]/.test(first) && !options.cwd && !process.argv.includes('--')) {
+    throw new UsageError(`There is no file ${resolve(first)}.`);
+  }
+  return commandOf(args.length === 0 && !isPlainFile(first) ? splitCommandLine(first) : [first, ...args]);
 }
 
 function readVariable(text: string): [string, string] {
@@ -91,10 +113,11 @@ function withSecretsNamed(entry: Entry, notices: Set<string>): Entry {
 async function entryFromFlags(name: string, words: string[], options: AddOptions): Promise<Source> {
   if (options.timeout && !/[a-z]$/i.test(options.timeout))
     throw new UsageError('--timeout needs a unit, as in 90s or 5m.');
+  const target = readTarget(words, options);
   const entry = {
-    ...readTarget(words, options),
+    ...target,
     type: options.transport,
-    env: options.env && Object.fromEntries(options.env.map(readVariable)),
+    env: options.env ? { ...target.env, ...Object.fromEntries(options.env.map(readVariable)) } : target.env,
     headers: options.header && Object.fromEntries(options.header.map(readHeader)),
     envFile: options.envFile,
     cwd: options.cwd,
