@@ -4,7 +4,7 @@ import type { CallerSetup } from '../rpc/caller.js';
 import { compileSchema } from '../schema/index.js';
 
 /** The `_meta` key that says why a result's structured content failed, or escaped, its check. */
-export const META_OUTPUT_PROBLEM = 'tooldock/outputProblem';
+const META_OUTPUT_PROBLEM = 'tooldock/outputProblem';
 
 /** Checks structured results of listed tools. The tool has run by then, so a mismatch is marked, not thrown. */
 export class OutputChecker {

@@ -5,7 +5,7 @@ import type { Entry } from './entry.js';
 import { escapeText, mapStrings, rewrite } from './variables.js';
 
 /** Whether the command depends on the folder that it starts in, as `node server.js` does. */
-export function namesFileIn({ command = '', args = [] }: Entry, folder: string): boolean {
+function namesFileIn({ command = '', args = [] }: Entry, folder: string): boolean {
   const words = [...(/[\\/]/.test(command) ? [command] : []), ...args.map((word) => word.replace(/^-[\w-]+=/, ''))];
   return words.some((word) => word !== '' && !isAbsolute(word) && existsSync(resolve(folder, word)));
 }

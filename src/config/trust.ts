@@ -1,7 +1,8 @@
 // What the user has trusted in each folder: the hash of each item, under the item's id.
 import { realpathSync } from 'node:fs';
 import { homePath } from '../platform/home.js';
-import { isObject, stringifyJson } from '../platform/json.js';
+import { stringifyJson } from '../platform/json.js';
+import { inKeyOrder } from '../platform/key-order.js';
 import { readStore, updateStore } from './store.js';
 
 export type Grants = Record<string, string>;
@@ -20,16 +21,6 @@ export function updateGrants(folder: string, change: (grants: Grants) => Grants)
     if (Object.keys(grants).length > 0) folders[key] = grants;
     else delete folders[key];
   });
-}
-
-function inKeyOrder(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(inKeyOrder);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .map((key) => [key, inKeyOrder(value[key])]),
-  );
 }
 
 /** The same for the same data, however it is laid out. */

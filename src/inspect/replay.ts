@@ -1,7 +1,8 @@
 // A recording as a server: it answers the requests that it holds, in any order, and refuses the rest.
 import { UsageError } from '../platform/errors.js';
 import { readTextIfPresent } from '../platform/files.js';
-import { isObject, stringifyJson } from '../platform/json.js';
+import { stringifyJson } from '../platform/json.js';
+import { inKeyOrder } from '../platform/key-order.js';
 import { MASK } from '../platform/secrets.js';
 import { META_SERVER_INFO, PROTOCOL_VERSION } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
@@ -19,20 +20,10 @@ const LISTS: Record<string, string> = {
 };
 const SIMILAR_SHOWN = 3;
 
-function sortedKeys(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sortedKeys);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .map((key) => [key, sortedKeys(value[key])]),
-  );
-}
-
 /** What makes two requests the same, whatever their era, metadata and key order. */
 function keyOf(method: string, { _meta, inputResponses, requestState, task, ...params }: Params): string {
   if (Object.keys(params.arguments ?? {}).length === 0) params.arguments = undefined;
-  return `${method} ${stringifyJson(sortedKeys(params))}`;
+  return `${method} ${stringifyJson(inKeyOrder(params))}`;
 }
 
 /** A masked secret in a recorded request stands for any text within its string. */
