@@ -51,7 +51,8 @@ const askWith = {
     const { createAgent } = await import('langchain');
     const { ChatOpenAI } = await import('@langchain/openai');
     const adapter = new (await import('@langchain/mcp-adapters')).MCPAdapter({ servers: { bench: target } });
-    const model = new ChatOpenAI({ model: 'instant', apiKey: 'none', streaming: true, configuration: { baseURL } });
+    // Not streaming: in that mode it downloads a tokenizer.
+    const model = new ChatOpenAI({ model: 'instant', apiKey: 'none', configuration: { baseURL } });
     const agent = createAgent({ model, tools: await adapter.listTools() });
     const { messages } = await agent.invoke(
       { messages: [{ role: 'user', content: question }] },

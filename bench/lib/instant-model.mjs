@@ -30,7 +30,12 @@ export async function startInstantModel(rounds) {
     const message = { role: 'assistant', ...reply(body, rounds) };
     const finish_reason = message.tool_calls ? 'tool_calls' : 'stop';
     const chunk = (choice) =>
-      JSON.stringify({ id: crypto.randomUUID(), created: 1, model: 'instant', choices: [{ index: 0, ...choice }] });
+      JSON.stringify({
+        id: `reply_${body.messages.length}`,
+        created: 1,
+        model: 'instant',
+        choices: [{ index: 0, ...choice }],
+      });
     if (!body.stream)
       return response.writeHead(200, { 'content-type': 'application/json' }).end(chunk({ message, finish_reason }));
     const events = [chunk({ delta: message }), chunk({ delta: {}, finish_reason }), '[DONE]'];

@@ -32,7 +32,9 @@ export async function stop(child) {
 export async function runNode(args, env) {
   const started = performance.now();
   const child = startNode(args, env, ['ignore', 'pipe', 'pipe']);
+  const hung = setTimeout(() => child.kill('SIGKILL'), 120_000);
   const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  clearTimeout(hung);
   if (status !== 0) throw new Error(`${args.join(' ')} exited with ${status}:\n${stderr}`);
   return { stdout, stderr, time: performance.now() - started };
 }

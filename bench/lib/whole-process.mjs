@@ -7,7 +7,7 @@ const REPEATS = 3;
 export const wholeProcess = (args, expected) => async () => {
   const runs = [];
   for (let repeat = 0; repeat < REPEATS; repeat++) {
-    const { stdout, stderr, time } = await runNode(['--require', benchPath('lib/print-memory.cjs'), ...args]);
+    const { stdout, stderr, time } = await runNode(['--require', benchPath('lib/preload.cjs'), ...args]);
     const right = typeof expected === 'string' ? stdout === expected : expected.test(stdout);
     if (!right) throw new Error(`${args.join(' ')} printed ${stdout.slice(0, 500)} instead of ${expected}`);
     runs.push({ time, memory: Number(/peak memory: (\S+)/.exec(stderr)[1]) });

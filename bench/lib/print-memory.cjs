@@ -1,1 +1,0 @@
-process.on('exit', () => console.error(`peak memory: ${process.resourceUsage().maxRSS / 1024}`));
