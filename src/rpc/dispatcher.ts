@@ -1,4 +1,5 @@
 // Runs requests for a transport: one answer each, within the caps, until shutdown.
+import { atMost } from '../platform/timers.js';
 import { META_SUBSCRIPTION_ID } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Params, RequestId, Result, RpcMessage } from '../protocol/types.js';
@@ -146,13 +147,10 @@ export class Dispatcher {
   async drain(deadline = Date.now() + this.limits.drainTimeout): Promise<void> {
     const { drainTimeout } = this.limits;
     if (this.#running.size > 0) {
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, Math.max(0, deadline - Date.now()));
-        this.#onIdle = () => {
-          clearTimeout(timer);
-          resolve();
-        };
+      const idle = new Promise<void>((resolve) => {
+        this.#onIdle = resolve;
       });
+      await atMost(deadline - Date.now(), idle);
     }
     const reason = `The server shut down after waiting ${drainTimeout} ms for this request (setting: drainTimeout)`;
     for (const call of this.#listening) {

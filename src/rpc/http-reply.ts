@@ -1,4 +1,5 @@
 // The answer to one HTTP request, whole or as an event stream, for node:http and fetch alike.
+import { atMost } from '../platform/timers.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { RequestId, RpcMessage } from '../protocol/types.js';
 import { BusyError } from './busy.js';
@@ -74,13 +75,10 @@ export class OpenReplies {
   async close(deadline: number): Promise<void> {
     for (const reply of this.#open) reply.endStream();
     if (this.#open.size === 0) return;
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, Math.max(TICK, deadline - Date.now()));
-      this.#onEmpty = () => {
-        clearTimeout(timer);
-        resolve();
-      };
+    const empty = new Promise<void>((resolve) => {
+      this.#onEmpty = resolve;
     });
+    await atMost(Math.max(TICK, deadline - Date.now()), empty);
     for (const reply of this.#open) reply.drop();
   }
 }

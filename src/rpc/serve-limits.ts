@@ -1,3 +1,5 @@
+import { timerDelay } from '../platform/timers.js';
+
 /** What a server puts up with from its callers. Times are in milliseconds. */
 export interface ServeLimits {
   /** For one incoming message. Default 16 MiB. */
@@ -33,8 +35,6 @@ export interface ServeLimits {
 }
 
 const MIB = 1024 * 1024;
-/** A longer timer would fire at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 const DEFAULTS: ServeLimits = {
   maxMessageBytes: 16 * MIB,
@@ -59,7 +59,7 @@ export function resolveLimits(options: Partial<ServeLimits>): ServeLimits {
   for (const name of Object.keys(DEFAULTS) as (keyof ServeLimits)[]) {
     const value = options[name] ?? DEFAULTS[name];
     if (typeof value !== 'number' || !(value >= 0)) throw new RangeError(`${name} must be a number, 0 or more`);
-    limits[name] = Math.min(value, LONGEST_TIMER);
+    limits[name] = timerDelay(value);
   }
   return limits;
 }

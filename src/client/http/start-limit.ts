@@ -1,7 +1,6 @@
 import { LocalError } from '../../platform/errors.js';
+import { timerDelay } from '../../platform/timers.js';
 import type { Setup } from '../setup.js';
-
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** `startSignal`, but with a clock that stands still while a person signs in, for up to `maxTotalTimeout`. */
 export class StartLimit {
@@ -52,6 +51,6 @@ export class StartLimit {
   #abortIn(delay: number, reason: unknown): void {
     clearTimeout(this.#timer);
     if (this.#ended) return;
-    this.#timer = setTimeout(() => this.#stop.abort(reason), Math.min(Math.max(0, delay), LONGEST_TIMER));
+    this.#timer = setTimeout(() => this.#stop.abort(reason), timerDelay(delay));
   }
 }

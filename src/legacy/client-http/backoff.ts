@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { timerDelay } from '../../platform/timers.js';
 
 const SHORTEST = 100;
 const LONGEST = 30_000;
@@ -15,7 +16,7 @@ export class Backoff {
   /** Waits at least `asked` milliseconds. */
   async wait(asked = 0): Promise<void> {
     if (performance.now() - this.#lastWoke > LONGEST) this.reset();
-    await sleep(Math.min(Math.max(asked, this.#delay), 2 ** 31 - 1), undefined, { ref: false });
+    await sleep(timerDelay(Math.max(asked, this.#delay)), undefined, { ref: false });
     this.#delay = Math.min(this.#delay * 2, LONGEST);
     this.#lastWoke = performance.now();
   }

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { LocalError, messageOf } from '../../platform/errors.js';
+import { atMost } from '../../platform/timers.js';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type { Result } from '../../protocol/types.js';
 import type { Call } from '../../rpc/call.js';
@@ -17,18 +18,6 @@ export const COURTESY_LIMIT = 2000;
 /** How long a notification or a response may go unacknowledged. */
 export const NOTIFICATION_LIMIT = 10_000;
 const ABOUT_THE_REQUEST: unknown[] = [ErrorCode.MethodNotFound, ErrorCode.InvalidParams, -32002];
-
-/** Resolves when `work` has, or after `limit` milliseconds. */
-export function atMost(limit: number, work: Promise<unknown>): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, limit).unref();
-    const done = (): void => {
-      clearTimeout(timer);
-      resolve();
-    };
-    work.then(done, done);
-  });
-}
 
 /** Reads past a body that holds nothing of use, which frees its socket for the next request. */
 export function discard(response: IncomingMessage): void {

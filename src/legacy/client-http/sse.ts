@@ -1,5 +1,6 @@
 // HTTP+SSE, from 2024-11-05: every answer comes on one stream, and the session lasts as long as that does.
 import { LocalError, messageOf } from '../../platform/errors.js';
+import { timerDelay } from '../../platform/timers.js';
 import { POST_HEADERS } from '../../rpc/http-endpoint.js';
 import { HttpRefusal } from '../../rpc/http-refusal.js';
 import { isEventStream, Trip } from '../../rpc/http-trip.js';
@@ -28,8 +29,7 @@ export class SseWire extends SessionWire {
     trip.opensSession = true;
     this.#listening = trip;
     // The first stream is under the limit of the start as a whole.
-    const patience = Math.min(limits.startTimeout, 2 ** 31 - 1);
-    const timer = generation > 1 ? setTimeout(() => trip.cancel(), patience).unref() : undefined;
+    const timer = generation > 1 ? setTimeout(() => trip.cancel(), timerDelay(limits.startTimeout)).unref() : undefined;
     try {
       const response = await this.endpoint.send({ method: 'GET', headers: { accept: 'text/event-stream' } }, trip);
       if (!isEventStream(response)) throw new HttpRefusal(server, response.statusCode ?? 0, 'no event stream');

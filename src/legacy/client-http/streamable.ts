@@ -1,12 +1,13 @@
 // Streamable HTTP as it was from 2025-03-26 to 2025-11-25: sessions, a listening stream and resumption.
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { LocalError, messageOf } from '../../platform/errors.js';
+import { atMost } from '../../platform/timers.js';
 import type { Result } from '../../protocol/types.js';
 import { POST_HEADERS } from '../../rpc/http-endpoint.js';
 import { HttpRefusal } from '../../rpc/http-refusal.js';
 import { isEventStream, Trip } from '../../rpc/http-trip.js';
 import { Backoff } from './backoff.js';
-import { atMost, COURTESY_LIMIT, discard, isUnknownSession, NOTIFICATION_LIMIT, SessionWire } from './session-wire.js';
+import { COURTESY_LIMIT, discard, isUnknownSession, NOTIFICATION_LIMIT, SessionWire } from './session-wire.js';
 
 /** A server drops what it has to say before the listening stream is open, yet some never send its headers. */
 const LISTEN_PATIENCE = 250;

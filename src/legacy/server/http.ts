@@ -20,6 +20,7 @@ const SESSION_ID = /^[\da-f-]{36}$/;
 const NO_SUCH_SESSION = 'This session does not exist or has expired. Send initialize to start a new one.';
 const NO_SESSION_ID = 'Send initialize first and repeat its Mcp-Session-Id header, or follow protocol 2026-07-28.';
 
+const ANSWER_GONE = 'its answer is no longer kept (setting: maxReplayBytes)';
 const REPLICA_GONE = 'the replica that had it is gone';
 
 const isSsePath = (path: string): boolean => path.endsWith('/sse');
@@ -30,12 +31,12 @@ function refuseMethod(reply: HttpReply, allowed: string, why: string): void {
 }
 
 function lostAnswer(id: RequestId, why: string): RpcMessage {
-  const reason = `The server lost track of this request; it may or may not have run (${why})`;
+  const reason = `This request may or may not have run: ${why}`;
   return errorResponse(id, new McpError(ErrorCode.InternalError, reason));
 }
 
 /** Tells a client that resumes a stream which no longer exists not to wait for its requests. */
-function reportLost(reply: HttpReply, { requests }: EventId, why = 'setting: maxReplayBytes'): void {
+function reportLost(reply: HttpReply, { requests }: EventId, why: string): void {
   reply.openStream();
   for (const id of requests) reply.send(lostAnswer(id, why));
   reply.endStream();
@@ -201,12 +202,11 @@ export class LegacyHttp {
       return session.peers?.announceListening().catch(() => {});
     }
     if (this.#shared && resumed.replica !== this.#replica) {
-      return borrowStream(this.#shared, session.id, resumed, reply, () =>
-        reportLost(reply, resumed, `${REPLICA_GONE}, or its answer has expired`),
-      );
+      const onLost = (): void => reportLost(reply, resumed, `${REPLICA_GONE}, or ${ANSWER_GONE}`);
+      return borrowStream(this.#shared, session.id, resumed, reply, onLost);
     }
     const stream = this.#context.events.find(session.id, resumed.stream);
-    if (!stream) reportLost(reply, resumed);
+    if (!stream) reportLost(reply, resumed, ANSWER_GONE);
     else if (stream.ended && stream.position <= resumed.position) reply.respond(204);
     else {
       reply.openStream();

@@ -23,7 +23,7 @@ const FORWARD_ATTEMPTS = 40;
 /** For messages that were forwarded just before a hand-over began. */
 const HAND_OVER_DELAY = 250;
 
-export interface SessionRecord {
+interface SessionRecord {
   transport: 'http' | 'sse';
   subject?: string;
   handshake: Handshake;
