@@ -58,7 +58,8 @@ export async function signIn(word: string, options: LoginOptions): Promise<void>
     note('If the browser ends on a page that does not load, paste the address of that page here.');
   };
 
-  process.once('SIGINT', interrupt);
+  // Not `once`: the lock's exit hook kills a process that has no listener left.
+  process.on('SIGINT', interrupt);
   try {
     const issuer = await login(name, target, settingsFrom(options, target), { show, signal: stop.signal });
     if (options.json) printJson({ server: name, signedIn: issuer !== undefined, issuer });
