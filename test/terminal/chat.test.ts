@@ -213,7 +213,8 @@ test('after a kill in mid-call the conversation resumes, and the provider accept
   next.enter('And now?');
   await next.sees('You said: And now?');
   const roles = model.requests.at(-1).messages.map(({ role }) => role);
-  context.expect(roles).toEqual(['user', 'assistant', 'user', 'assistant', 'tool', 'user']);
+  context.expect(roles).toEqual(['user', 'assistant', 'user', 'assistant', 'tool', 'user', 'user']);
+  context.expect(model.requests.at(-1).messages.at(-2).text).toContain('ended without an answer');
 });
 
 test('the first run takes a key, keeps it private and suggests questions', async (context) => {
