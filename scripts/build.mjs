@@ -1,28 +1,44 @@
 // Bundles src/ into dist/. With --types, also writes the declarations.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
+import { writeLicences } from './licences.mjs';
+
+/** Small libraries that nearly every command needs. Finding them in node_modules takes longer than running them. */
+const INSIDE_THE_COMMAND = [
+  '@cfworker/json-schema',
+  'commander',
+  'env-paths',
+  'eventsource-parser',
+  'fastest-levenshtein',
+  'is-safe-filename',
+];
+
+const bundle = (input, output, inlined = []) =>
+  build({
+    input,
+    platform: 'node',
+    external: (id) => !/^(\.|src\/|@oxc-project\/)/.test(id) && !isAbsolute(id) && !inlined.includes(id),
+    transform: { target: 'node20' },
+    output: { dir: 'dist', comments: false, ...output },
+  });
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 
-const input = { index: 'src/index.ts', server: 'src/server/index.ts', cli: 'src/cli/main.ts' };
-for (const file of existsSync('src/servers/bin') ? readdirSync('src/servers/bin') : []) {
-  input[`servers/${file.replace(/\.ts$/, '')}`] = `src/servers/bin/${file}`;
-}
+const programs = readdirSync('src/servers/bin').map((file) => [`servers/${file.slice(0, -3)}`, `src/servers/bin/${file}`]);
+const library = { index: 'src/index.ts', server: 'src/server/index.ts', ...Object.fromEntries(programs) };
+await bundle(library, { chunkFileNames: '[name]-[hash].js' });
 
-await build({
-  input,
-  platform: 'node',
-  external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('src/') && !id.startsWith('@oxc-project/'),
-  transform: { target: 'node20' },
-  output: { dir: 'dist', chunkFileNames: '[name]-[hash].js' },
-});
-chmodSync('dist/cli.js', 0o755);
+// The command is CommonJS, which Node loads in about half the time.
+const names = { entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' };
+const command = await bundle({ cli: 'src/cli/main.ts' }, { format: 'cjs', strict: true, ...names }, INSIDE_THE_COMMAND);
+writeLicences('dist/licences.txt', command.output);
+chmodSync('dist/cli.cjs', 0o755);
 
-if (existsSync('scripts/build-page.mjs')) await import('./build-page.mjs');
+await import('./build-page.mjs');
 if (process.argv.includes('--types')) {
   const tsc = 'node_modules/typescript/bin/tsc';
   execFileSync(process.execPath, [tsc, '--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' });
