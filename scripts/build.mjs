@@ -1,6 +1,6 @@
 // Bundles src/ into dist/. With --types, also writes the declarations.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
@@ -28,7 +28,10 @@ const bundle = (input, output, inlined = []) =>
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 
-const programs = readdirSync('src/servers/bin').map((file) => [`servers/${file.slice(0, -3)}`, `src/servers/bin/${file}`]);
+const programs = readdirSync('src/servers/bin').map((file) => [
+  `servers/${file.slice(0, -3)}`,
+  `src/servers/bin/${file}`,
+]);
 const library = { index: 'src/index.ts', server: 'src/server/index.ts', ...Object.fromEntries(programs) };
 await bundle(library, { chunkFileNames: '[name]-[hash].js' });
 
@@ -37,6 +40,7 @@ const names = { entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs
 const command = await bundle({ cli: 'src/cli/main.ts' }, { format: 'cjs', strict: true, ...names }, INSIDE_THE_COMMAND);
 writeLicences('dist/licences.txt', command.output);
 chmodSync('dist/cli.cjs', 0o755);
+writeFileSync('dist/cli.js', "import './cli.cjs';\n");
 
 await import('./build-page.mjs');
 if (process.argv.includes('--types')) {

@@ -10,7 +10,7 @@ import { fileURLToPath } from 'node:url';
 
 export const benchPath = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 export const contender = (name) => benchPath(`contenders/${name}.mjs`);
-export const cli = benchPath('../dist/cli.js');
+export const cli = benchPath('../dist/cli.cjs');
 
 export const scratch = mkdtempSync(join(tmpdir(), 'tooldock-bench-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));

@@ -6,7 +6,10 @@ const MAX_INTEGER_DIGITS = 4096;
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
-const INTEGER = /^-?[1-9]\d*$/;
+/** Models also write whole numbers with a fraction of zeros. */
+const INTEGER = /^-?[1-9]\d*(?=(\.0+)?$)/;
+
+type Span = [start: number, end: number, digits: string];
 
 export type JsonObject = Record<string, unknown>;
 
@@ -30,9 +33,15 @@ function isNumberPart(code: number): boolean {
   return (code >= 0x30 && code <= 0x39) || code === 0x2e || (code | 0x20) === 0x65 || code === 0x2b || code === 0x2d;
 }
 
-/** Checks the nesting, and returns the start and end of each integer that a `number` would round. */
-function scan(text: string, maxDepth: number): [number, number][] | undefined {
-  let spans: [number, number][] | undefined;
+/** `e999` or `e+999`, which `JSON.parse` reads as infinity, and `JSON.stringify` then writes as null. */
+function endsInLargeExponent(text: string, last: number): boolean {
+  const mark = text.charCodeAt(last - 3);
+  return mark === 0x2b || (mark | 0x20) === 0x65;
+}
+
+/** Checks the nesting, and finds each integer that a `number` would round. */
+function scan(text: string, maxDepth: number): Span[] | undefined {
+  let spans: Span[] | undefined;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
@@ -43,14 +52,18 @@ function scan(text: string, maxDepth: number): [number, number][] | undefined {
     else if (code <= 0x39 && isNumberPart(code)) {
       const start = at;
       while (isNumberPart(text.charCodeAt(at + 1))) at++;
-      if (at - start < 15) continue;
-      const digits = text.slice(start, at + 1);
-      if (!INTEGER.test(digits) || Number.isSafeInteger(Number(digits))) continue;
+      if (at - start < 15 && !endsInLargeExponent(text, at)) continue;
+      const numeral = text.slice(start, at + 1);
+      const digits = INTEGER.exec(numeral)?.[0];
+      if (digits === undefined && Math.abs(Number(numeral)) === Infinity) {
+        throw new SyntaxError(`JSON holds a number too large to represent: ${numeral.slice(0, 40)}`);
+      }
+      if (digits === undefined || Number.isSafeInteger(Number(digits))) continue;
       if (digits.length > MAX_INTEGER_DIGITS) {
         throw new SyntaxError(`JSON holds an integer of more than ${MAX_INTEGER_DIGITS} digits`);
       }
       spans ??= [];
-      spans.push([start, at + 1]);
+      spans.push([start, at + 1, digits]);
     }
   }
   return spans;
@@ -65,8 +78,8 @@ export function parseJson(text: string, maxDepth: number = DEFAULT_MAX_DEPTH): u
   const marker = newMarker();
   let marked = '';
   let copied = 0;
-  for (const [start, end] of spans) {
-    marked += `${text.slice(copied, start)}"${marker}${text.slice(start, end)}"`;
+  for (const [start, end, digits] of spans) {
+    marked += `${text.slice(copied, start)}"${marker}${digits}"`;
     copied = end;
   }
   return JSON.parse(marked + text.slice(copied), (_key, value: unknown) =>

@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { cli, runNode } from '../support/command.js';
 import { desk, setUp } from '../support/desk.js';
@@ -112,18 +111,22 @@ describe.concurrent('ask', () => {
 
   test('in a pipe it loads nothing that draws', async (context) => {
     const { cwd, env } = await setUp(context);
-    const hooks = join(cwd, 'hooks.mjs');
+    const hooks = join(cwd, 'hooks.cjs');
     writeFileSync(
       hooks,
-      `import { appendFileSync } from 'node:fs';
-       export const resolve = (id, context, next) => (appendFileSync('imports.txt', id + '\\n'), next(id, context));`,
+      `const { appendFileSync } = require('node:fs');
+       const { prototype } = require('node:module');
+       const load = prototype.require;
+       prototype.require = function (id) {
+         appendFileSync('imports.txt', id + '\\n');
+         return load.call(this, id);
+       };`,
     );
-    const register = `data:text/javascript,import { register } from 'node:module'; register('${pathToFileURL(hooks)}')`;
-    const { stdout } = await runNode(['--import', register, cli, 'ask', 'call timetable', desk], { cwd, env });
+    const { stdout } = await runNode(['--require', hooks, cli, 'ask', 'call timetable', desk], { cwd, env });
     expect(stdout).toContain('train 12');
     const imports = readFileSync(join(cwd, 'imports.txt'), 'utf8');
-    expect(imports).toContain('commander');
-    expect(imports).not.toMatch(/marked|string-width|entities|clack|^open$|node:readline/m);
+    expect(imports).toContain('node:child_process');
+    expect(imports).not.toMatch(/marked|string-width|entities|node:readline/m);
   });
 });
 

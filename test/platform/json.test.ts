@@ -27,6 +27,16 @@ test('integers past 2^53 survive a round trip, wherever they stand', () => {
   );
 });
 
+test('a whole number with a fraction of zeros stays exact, and one past all bounds is refused', () => {
+  expect(parseJson('[12345678901234567890.0, 0.1000000000000000055, 1e+300, 1e-999]')).toEqual([
+    12345678901234567890n,
+    0.1,
+    1e300,
+    0,
+  ]);
+  for (const text of ['[1e999]', '-1.5E+400']) expect(() => parseJson(text)).toThrow('too large');
+});
+
 test('nesting is limited, but brackets in strings do not count', () => {
   const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
   expect(parseJson(nested(128))).toHaveLength(1);
