@@ -59,18 +59,13 @@ export async function makeHub(
   options: GlobalOptions,
   hubOptions: HubOptions = {},
 ): Promise<Hub> {
-  const hub = new Hub(chosen.servers, {
+  return new Hub(chosen.servers, {
     waitFor: chosen.named ? Object.keys(chosen.servers) : [],
     logLevel: options.verbose ? 'debug' : 'warning',
     onEvent: hubNotes(options),
     ...hubOptions,
     ...(options.record !== undefined && (await recordingOptions(options.record, chosen, hubOptions))),
   });
-  // The hub does not wait for a server that failed in an earlier run, so no event would tell of it.
-  for (const { name, state } of chosen.named || hubOptions.onEvent ? [] : hub.status()) {
-    if (state === 'failed') note(`${name} did not start when last tried. \`tooldock list ${name}\` tries it now.`);
-  }
-  return hub;
 }
 
 export async function openHub(words: string[], options: GlobalOptions, hubOptions?: HubOptions): Promise<Hub> {

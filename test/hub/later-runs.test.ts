@@ -44,5 +44,5 @@ test('the user is told of a server that is left out for an earlier failure', asy
   const model = await startStrictModel(() => 'done');
   const { stderr } = await runCommand(['ask', 'hi'], { env: model.env });
   await model.close();
-  expect(stderr).toContain('bad did not start when last tried. `tooldock list bad`');
+  expect(stderr).toContain('From an earlier run: bad exited with code 3');
 });
