@@ -29,6 +29,10 @@ test('a request is found, edited, resent and exported, and the export replays an
   await download.saveAs(path);
   expect((await runCommand(['call', path, 'order', 'id=9007199254740995'])).stdout).toContain('9007199254740995');
 
+  await using replay = await startInspector([path]);
+  const replayed = await replay.callTool('showroom', 'order', { id: 9007199254740993n });
+  expect(replayed.structuredContent).toEqual({ id: 9007199254740993n });
+
   await button(page, 'Clear').click();
   await expect.poll(() => rows.count()).toBe(0);
   await page.locator('input[type=file]').setInputFiles(path);

@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { parseJson, stringifyJson } from '../../src/platform/json.js';
+import { approve, startProtected } from '../remote/issuer.js';
 import { cli, root, scratch } from '../support/command.js';
 import { configWith, SECRET, showroom, startInspector } from '../support/inspector.js';
 
@@ -51,6 +52,20 @@ test('a page to visit is offered only if it is https or on this machine', async 
   expect((await visit).content[0].text).toBe('accept');
 });
 
+test('a sign-in is offered in the page, and its token is masked', async () => {
+  const { url, issuer } = await startProtected();
+  await using remote = await startInspector(configWith({ vault: { url } }));
+  const { parts } = remote.watch();
+  await expect.poll(() => parts.questions).toMatchObject([{ kind: 'page', server: 'vault' }]);
+  const [question] = parts.questions;
+  await remote.act('answer', { id: question.id, answer: { action: 'accept' } });
+  await approve(question.url);
+  await expect.poll(() => parts.servers[0].state).toBe('running');
+  const [token] = issuer.tokens.keys();
+  expect((await remote.callTool('vault', 'echo', { text: token })).content[0].text).toBe('[secret]');
+  expect(await remote.exported('recording')).not.toContain(token);
+});
+
 test('a question is withdrawn when its call is cancelled', async () => {
   const controller = new AbortController();
   ui.callTool('showroom', 'ask', {}, controller).catch(() => {});
@@ -85,6 +100,19 @@ test.skipIf(process.platform === 'win32')('whatever a tool is named, the name st
   expect(printed.split('\0').slice(0, -1)).toEqual(names);
   expect(await commandFor({ name: '--stdio=x' })).toMatch(/ showroom -- --stdio=x$/);
   await expect(commandFor({ name: 'a\u001b[201~b' })).rejects.toThrow('control characters');
+});
+
+test('a copied command names each server as it was given, even where two share a name', async () => {
+  const [script] = showroom.args;
+  const line = `node "${script}" other`;
+  await using named = await startInspector([script, 'greeter', '--stdio', line, '--no-watch']);
+  const commandTo = (server) =>
+    named.act('commandLine', { server, method: 'resources/read', params: { uri: 'a://b' } });
+  expect(await commandTo('greeter')).toBe('tooldock read greeter a://b');
+  expect(await commandTo('showroom')).toMatch(/^tooldock read '?[^-].*showroom\.mjs'? a:\/\/b$/);
+  expect(await commandTo('showroom-2')).toBe(`tooldock read --stdio '${line}' a://b`);
+  const { parts } = named.watch();
+  await expect.poll(() => parts.servers?.[0].source).toEqual({ path: script, watched: false });
 });
 
 test('a named server restarts when its source changes, and recovers from a broken save', async () => {

@@ -1,6 +1,6 @@
 // The timeline and the list. Only the rows in sight exist as elements.
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { TraceRow, TraceWindow } from '../../views.js';
 import { isAtEnd } from '../parts/follow.js';
 import { Icon } from '../parts/icon.js';
@@ -60,10 +60,23 @@ function Timeline({
   );
 }
 
-function Cells({ row, span }: { row: TraceRow; span: Span }): JSX.Element {
-  const { time, peer, direction, kind, method, subject, state, bytes } = row;
+/** Scrolling moves every bar, but need not draw the text beside them again. */
+function SteadyCells({ row }: { row: TraceRow }): JSX.Element {
+  return useMemo(() => <Cells row={row} />, [row.id, row.state, row.bytes]);
+}
+
+function Bar({ row: { time, state, duration = 0 }, span }: { row: TraceRow; span: Span }): JSX.Element {
   const left = percent(time, span);
-  const right = percent(state === 'pending' ? span.end : time + (row.duration ?? 0), span);
+  const right = percent(state === 'pending' ? span.end : time + duration, span);
+  return (
+    <span class="lane">
+      <span class="bar" style={{ left, width: `calc(${right} - ${left})` }} />
+    </span>
+  );
+}
+
+function Cells({ row }: { row: TraceRow }): JSX.Element {
+  const { time, peer, direction, kind, method, subject, state, bytes } = row;
   return (
     <>
       <span class="figure time">{clock(time)}</span>
@@ -76,9 +89,6 @@ function Cells({ row, span }: { row: TraceRow; span: Span }): JSX.Element {
       <span class="figure size">{size(bytes)}</span>
       <span class="figure took">
         {state !== 'ok' ? t(STATES[state]) : row.duration !== undefined && duration(row.duration)}
-      </span>
-      <span class="lane">
-        <span class="bar" style={{ left, width: `calc(${right} - ${left})` }} />
       </span>
     </>
   );
@@ -117,6 +127,18 @@ export function Rows({ feed, window, active }: { feed: Feed; window: TraceWindow
     look();
   }, [following, window, active]);
 
+  const chosen = feed.chosen.value?.id;
+  const hadChosen = useRef(false);
+  useLayoutEffect(() => {
+    const element = list.current as HTMLElement;
+    if (hadChosen.current && chosen === undefined) {
+      // The details have closed, and taken the focus with them.
+      element.focus();
+      if (isAtEnd(element)) feed.following.value = true;
+    }
+    hadChosen.current = chosen !== undefined;
+  }, [chosen]);
+
   const onKeyDown = (event: KeyboardEvent): void => {
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: count, PageUp: -count, End: total, Home: -total }[event.key];
     if (step === undefined) return;
@@ -133,8 +155,7 @@ export function Rows({ feed, window, active }: { feed: Feed; window: TraceWindow
   });
   const seen = drawn.filter(({ index }) => index >= first && index <= first + count).map(({ row }) => row);
   const start = seen[0]?.time ?? window.timeline.start;
-  const span = { start, end: Math.max(start, ...seen.map(({ time, duration = 0 }) => time + duration)) };
-  const chosen = feed.chosen.value?.id;
+  const span = { start, end: Math.max(start + 1, ...seen.map(({ time, duration = 0 }) => time + duration)) };
 
   return (
     <div class="master">
@@ -175,7 +196,8 @@ export function Rows({ feed, window, active }: { feed: Feed; window: TraceWindow
               style={{ top: `${index * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}
               onClick={() => feed.choose(index)}
             >
-              <Cells row={row} span={span} />
+              <SteadyCells row={row} />
+              <Bar row={row} span={span} />
             </div>
           ))}
         </div>
