@@ -242,6 +242,22 @@ describe('the listening stream', () => {
     await expect.poll(() => news).toEqual([CHANGED]);
   });
 
+  test('with no event ids reports, after a gap, that anything watched may have changed', async () => {
+    const handler = legacy();
+    const opening = { protocolVersion: '2025-06-18', capabilities: { resources: { subscribe: true } } };
+    const subscribable = on('initialize', (turn) =>
+      handler({ ...turn, result: (_, sent) => turn.result(opening, sent) }),
+    );
+    const client = await open((await mock(subscribable, handler)).url);
+    const news = [];
+    const filter = { toolsListChanged: true, resourceSubscriptions: ['file:///plan'] };
+    await client.subscribe(filter, (method, params) => news.push(params?.uri ?? method));
+    await expect.poll(() => handler.sessions.get('s1').stream).toBeDefined();
+    expect(news).toEqual([]);
+    handler.sessions.get('s1').stream.destroy();
+    await expect.poll(() => news).toEqual([CHANGED, 'file:///plan']);
+  });
+
   test('notices a restart with no call, and reports that anything may have changed', async () => {
     const handler = legacy();
     const news = await watch(await open((await mock(handler)).url));
