@@ -1,7 +1,9 @@
 // A conversation as the page shows it, built from saved messages and from the agent's events.
+import { isDeepStrictEqual } from 'node:util';
 import type { Conversation } from '../agent/conversation.js';
 import type { AgentCall, AgentEvent } from '../agent/events.js';
 import { messageText } from '../agent/history.js';
+import { UNANSWERED } from '../agent/messages.js';
 import type { Hub } from '../hub/hub.js';
 import type { Secrets } from '../inspect/secrets.js';
 import type { Board } from './board.js';
@@ -45,6 +47,7 @@ export class Transcript {
     this.#calls.clear();
     const tools = new Map(hub.tools.map((tool) => [tool.qualifiedName, tool]));
     for (const message of messages) {
+      if (isDeepStrictEqual(message, UNANSWERED)) continue;
       if (message.role === 'user') this.add({ kind: 'user', text: messageText(message) });
       else if (message.role === 'tool') {
         const whole = history.wholeResults.get(message.callId);
@@ -91,6 +94,9 @@ export class Transcript {
         break;
       case 'call':
         this.add({ kind: 'call', call: event.call });
+        break;
+      case 'running':
+        this.#updateCall(event.call.id, { call: event.call });
         break;
       case 'progress':
         this.#updateCall(event.call.id, { progress: event.progress });

@@ -77,4 +77,8 @@ test('a limit and a failure are told in the conversation, and it goes on', async
   expect(parts['item:2']).toEqual({ kind: 'warning', text: expect.stringContaining('--max-rounds') });
   expect(parts['item:4']).toEqual({ kind: 'error', text: expect.stringContaining('Not today') });
   expect(parts['item:6'].text).toBe('Two.');
+
+  await ui.act('openConversation', { id: parts.chat.conversation });
+  await answered(parts, 5);
+  expect(itemsOf(parts).map(({ text }) => text)).toEqual(['One?', undefined, 'Two?', 'Three?', 'Two.']);
 });
