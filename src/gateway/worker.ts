@@ -29,6 +29,19 @@ export interface WorkerRules {
   onChange(): void;
 }
 
+let turn: Promise<void> | undefined;
+
+/** Requests that came in on many sockets go on together, so that a process gets them in one write. */
+function endOfTurn(): Promise<void> {
+  turn ??= new Promise((resolve) =>
+    setImmediate(() => {
+      turn = undefined;
+      resolve();
+    }),
+  );
+  return turn;
+}
+
 const refusal = (why: string): McpError =>
   new McpError(ErrorCode.InternalError, `The gateway did not pass this question on: ${why}`);
 
@@ -110,6 +123,7 @@ export class Worker implements Referee {
     this.#jobs.add(job);
     try {
       if (restart) await this.#prepare(() => this.#restart());
+      else if (this.#jobs.size > 1) await endOfTurn();
       while (this.#preparing) await this.#preparing;
       const result = await this.server.use((client) => this.#send(client, job, hold));
       if (!result.isError) this.#rules.habits.finished(job);
