@@ -1,7 +1,7 @@
 // What a remote caller may read of a failure. The full text can hold a server's stderr, paths and addresses.
+
+import type { Mask } from '../client/secrets.js';
 import { LocalError, type LocalErrorCode } from '../platform/errors.js';
-import { parseJson, stringifyJson } from '../platform/json.js';
-import { maskSecrets } from '../platform/secrets.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 
 const WHAT_HAPPENED: Record<LocalErrorCode, string> = {
@@ -18,25 +18,9 @@ const WHAT_HAPPENED: Record<LocalErrorCode, string> = {
 const ABOUT_THE_HOP: number[] = [ErrorCode.HeaderMismatch, ErrorCode.UnsupportedProtocolVersion];
 
 /** An upstream's refusal, without the credentials that it may quote. */
-export function maskedRefusal(error: McpError, secrets: string[]): McpError {
-  if (error.server === undefined) return error;
+export function maskedRefusal(error: McpError, mask: Mask): McpError {
   const code = ABOUT_THE_HOP.includes(error.code) ? ErrorCode.InternalError : error.code;
-  return new McpError(
-    code,
-    maskSecrets(error.reason, secrets),
-    secrets.length > 0 ? masked(error.data, secrets) : error.data,
-  );
-}
-
-function masked(data: unknown, secrets: string[]): unknown {
-  if (data === undefined) return undefined;
-  const escaped = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
-  try {
-    return parseJson(maskSecrets(stringifyJson(data), escaped), Infinity);
-  } catch {
-    // The secret was a number in it.
-    return undefined;
-  }
+  return new McpError(code, mask(error.reason), mask(error.data));
 }
 
 export function publicFailure(error: unknown): McpError {

@@ -1,10 +1,11 @@
 // Every upstream with all its processes, and each caller's view of their lists.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import type { ConnectOptions } from '../client/options.js';
 import type { Hub } from '../hub/hub.js';
 import type { Topic } from '../hub/lists.js';
 import { ManagedServer } from '../hub/managed-server.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
+import { atMost } from '../platform/timers.js';
 import { TASKS_EXTENSION } from '../protocol/constants.js';
 import type { ClientCapabilities, Implementation } from '../protocol/types.js';
 import { capabilitiesOf } from '../server/requests.js';
@@ -100,9 +101,6 @@ export class Fleet implements PoolHost {
 
   /** The caller's view, with one of its lists brought up to date. */
   async currentView({ subject, profile, policy }: Visit, topic: Topic): Promise<View> {
-    const done = new AbortController();
-    const within = (patience: number, work: Promise<void>): Promise<void> =>
-      Promise.race([work, sleep(patience, undefined, { signal: done.signal })]);
     const freshen = async (upstream: Upstream): Promise<void> => {
       const { tools } = this.viewFor(subject, profile);
       const usable =
@@ -110,12 +108,11 @@ export class Fleet implements PoolHost {
         tools.some((tool) => tool.server === upstream.name && policy.allowsTool(tool));
       const pool = usable ? upstream.poolFor(subject) : upstream.shared;
       const { server } = pool.main;
-      if (!server.memory.lists) await within(server.memory.failure ? 0 : LIST_PATIENCE.unknown, server.list());
-      if (usable) await within(LIST_PATIENCE.unknown, pool.learnLists(profile));
-      await within(LIST_PATIENCE.known, pool.listerFor(profile).freshen(topic));
+      if (!server.memory.lists) await atMost(server.memory.failure ? 0 : LIST_PATIENCE.unknown, server.list());
+      if (usable) await atMost(LIST_PATIENCE.unknown, pool.learnLists(profile));
+      await atMost(LIST_PATIENCE.known, pool.listerFor(profile).freshen(topic));
     };
     await Promise.allSettled(this.upstreams.map(freshen));
-    done.abort();
     return this.viewFor(subject, profile);
   }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { maskFor } from '../client/secrets.js';
 import type { Hub } from '../hub/hub.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
 import { messageOf } from '../platform/errors.js';
@@ -217,7 +218,8 @@ export class Gateway implements Service {
   }
 
   #shown(error: unknown, { exchange }: Visit): unknown {
-    if (error instanceof McpError) return maskedRefusal(error, this.#secrets[error.server ?? ''] ?? []);
+    if (error instanceof McpError)
+      return error.server === undefined ? error : maskedRefusal(error, maskFor(this.#secrets[error.server] ?? []));
     if (exchange.cancelled) return new McpError(ErrorCode.InternalError, 'The request was cancelled.');
     if (this.#options.soleClient) return new McpError(ErrorCode.InternalError, messageOf(error));
     this.#options.onFailure(error);

@@ -68,9 +68,12 @@ export class News {
     };
     const inner = new Exchange(notify, exchange.identity);
     exchange.onCancel((reason) => inner.cancel(reason));
-    const params: Params = { ...request.params, notifications: { ...wanted, resourceSubscriptions: keys } };
     try {
-      if (keys.length > 0) await this.watches.add(keys);
+      for (const key of keys.length > 0 ? await this.watches.add(keys) : []) watched.delete(key);
+      const params: Params = {
+        ...request.params,
+        notifications: { ...wanted, resourceSubscriptions: [...watched.keys()] },
+      };
       return await this.#subscriptions.listen({ ...request, params }, inner);
     } finally {
       this.watches.remove(keys);
@@ -87,9 +90,9 @@ export class News {
     if (!Array.isArray(uris) || !uris.every((uri) => typeof uri === 'string')) {
       throw invalidParams('"notifications.resourceSubscriptions" must be a list of strings.');
     }
-    const { maxWatched } = this.#fleet.limits;
-    if (uris.length > maxWatched)
-      throw invalidParams(`At most ${maxWatched} things can be watched (setting: maxWatched).`);
+    const max = this.#fleet.limits.transport.maxSubscribedResources;
+    if (uris.length > max)
+      throw invalidParams(`A subscription may name ${max} resources (setting: maxSubscribedResources).`);
     const watched = new Map<string, { server: string; uris: string[] }>();
     if (uris.length === 0) return watched;
     const view = await this.#fleet.currentView(visit, 'resources');

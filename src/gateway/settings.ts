@@ -35,6 +35,7 @@ export interface GatewayLimits {
   taskTtl: number;
   /** Subscriptions in this replica, together with the URIs and tasks that they watch. */
   maxWatched: number;
+  transport: ServeLimits;
 }
 
 export interface GatewaySettings extends GatewayLimits {
@@ -46,10 +47,9 @@ export interface GatewaySettings extends GatewayLimits {
   /** Keeps apart the gateways that use one Redis. */
   redisPrefix?: string;
   audit?: string;
-  transport: ServeLimits;
 }
 
-const LIMITS: GatewayLimits = {
+const LIMITS: Omit<GatewayLimits, 'transport'> = {
   questionTimeout: 600_000,
   queueTimeout: 60_000,
   maxQueue: 256,

@@ -59,11 +59,12 @@ export class UriSpace {
   }
 
   outwardTemplate({ server, uriTemplate }: HubResourceTemplate): string {
+    if (this.#names.length === 1) return uriTemplate;
     const stem = stemOf(uriTemplate);
     const overlaps = (other: string): boolean => other.startsWith(stem) || stem.startsWith(other);
     const contested =
       this.#templates.some((other) => other.server !== server && overlaps(stemOf(other.uriTemplate))) ||
-      (this.#names.length > 1 && overlaps('tooldock:')) ||
+      overlaps('tooldock:') ||
       [...this.#listed].some(([uri, owner]) => owner !== server && uri.startsWith(stem));
     return contested ? qualify(server, uriTemplate) : uriTemplate;
   }

@@ -2,6 +2,7 @@
 import type { Client } from '../client/client.js';
 import { subscribe } from '../client/subscription.js';
 import { isReplicated, type SharedState } from '../platform/shared-state.js';
+import { atMost } from '../platform/timers.js';
 import type { Connection } from '../rpc/connection.js';
 import { Channel } from './channel.js';
 import type { Fleet } from './fleet.js';
@@ -18,7 +19,7 @@ interface Watch {
   listeners: number;
   /** Until when another replica wants it. A call that lands here changes the resource in a process here. */
   wantedUntil: number;
-  subscriptions: Map<Client, { stop: AbortController; granted: Promise<unknown> }>;
+  subscriptions: Map<Client, { stop: AbortController; granted: Promise<boolean> }>;
 }
 
 /** A subscription that waited on the client's own `closed` would be kept for as long as the process. `renew` ends it. */
@@ -49,14 +50,16 @@ export class Watches {
     }, ANNOUNCE_INTERVAL).unref();
   }
 
-  /** Resolves once the running processes have agreed or refused. Call `remove` afterwards in either case. */
-  async add(keys: string[]): Promise<void> {
+  /** Resolves, once the running processes have answered, to the keys that they refused. Call `remove` with all. */
+  async add(keys: string[]): Promise<Set<string>> {
     this.#announce(keys.filter((key) => this.#watch(key).listeners++ === 0));
-    const granted = Promise.all(keys.flatMap((key) => this.#follow(key)));
-    await new Promise((resolve) => {
-      const timer = setTimeout(resolve, SUBSCRIBE_PATIENCE);
-      granted.then(resolve).finally(() => clearTimeout(timer));
+    const refused = new Set<string>();
+    const answered = keys.map(async (key) => {
+      const grants = await Promise.all(this.#follow(key));
+      if (grants.length > 0 && !grants.includes(true)) refused.add(key);
     });
+    await atMost(SUBSCRIBE_PATIENCE, Promise.all(answered));
+    return refused;
   }
 
   remove(keys: string[]): void {
@@ -95,7 +98,7 @@ export class Watches {
   }
 
   /** Makes the subscriptions match the processes that run now. */
-  #follow(key: string): Promise<unknown>[] {
+  #follow(key: string): Promise<boolean>[] {
     const { listeners, wantedUntil, subscriptions } = this.#watch(key);
     const [name, owner, uri] = JSON.parse(key) as [string, string, string];
     const wanted = listeners > 0 || wantedUntil > Date.now();
@@ -112,7 +115,13 @@ export class Watches {
       const notify = (): void => this.#onUpdate(key, upstream?.local === true);
       const options = { signal: stop.signal, background: true };
       const granted = subscribe(lineTo(client), { resourceSubscriptions: [uri] }, notify, options);
-      subscriptions.set(client, { stop, granted: granted.catch(() => {}) });
+      subscriptions.set(client, {
+        stop,
+        granted: granted.then(
+          ({ granted }) => Boolean(granted.resourceSubscriptions?.length),
+          () => false,
+        ),
+      });
     }
     if (!wanted) this.#watches.delete(key);
     return [...subscriptions.values()].map(({ granted }) => granted);

@@ -61,7 +61,8 @@ export class ManagedServer {
   get state(): ServerStatus['state'] {
     if (this.#run) return 'running';
     if (this.#starting) return 'starting';
-    return this.#failure || (this.memory.failure && !this.memory.lists) ? 'failed' : 'idle';
+    const failedEarlier = !this.#closed && this.memory.failure && !this.memory.lists;
+    return this.#failure || failedEarlier ? 'failed' : 'idle';
   }
 
   /** While it runs. Each start makes another. */
@@ -203,6 +204,8 @@ export class ManagedServer {
     let client: Client | undefined;
     try {
       await (delay > 0 ? sleep(delay, undefined, { signal }) : undefined);
+      // A start that was stopped is itself among those on their way out, and must not wait for itself.
+      signal.throwIfAborted();
       // Some servers cannot run beside their own last process.
       if (this.#stopping.size > 0) await Promise.all(this.#stopping);
       client = await this.#connect(signal);

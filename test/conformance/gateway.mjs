@@ -25,7 +25,7 @@ if (role === 'handshake-only') {
     role === 'legacy' ? { args: [here('gateway.mjs'), 'handshake-only'], maxProcesses: 12 } : { args: server };
   const config = join(process.env.TOOLDOCK_HOME, 'gateway.json');
   writeFileSync(config, JSON.stringify({ mcpServers: { suite: { command: process.execPath, ...upstream } } }));
-  const args = [here('../../dist/cli.js'), 'serve', '--config', config, '--port', '0', '--no-auth'];
+  const args = [here('../../dist/cli.cjs'), 'serve', '--config', config, '--port', '0', '--no-auth'];
   const child = spawn(process.execPath, args, { stdio: ['ignore', 'inherit', 'pipe'] });
   process.on('SIGTERM', () => child.kill());
   createInterface(child.stderr).on('line', (line) => line.startsWith('Serving') && console.log(line));

@@ -1,9 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freePort } from '../replicas/cluster.js';
 import { until } from '../serving/wire.js';
-import { cli, runCommand, scratch } from '../support/command.js';
-import { bearer, CAPABILITIES, caller, stage, startGateway, writeConfig } from './helpers.js';
+import { cli, fixture, runCommand, scratch } from '../support/command.js';
+import { bearer, CAPABILITIES, caller, stage, startGateway, TOKEN, writeConfig } from './helpers.js';
 
 const status = async (gateway) => JSON.parse((await gateway.get('/readyz')).text).status;
 
@@ -78,7 +79,10 @@ test('SIGTERM lets the calls in flight finish, and leaves no process', async () 
 test('health, readiness and metrics tell the state of the servers', async () => {
   const scene = stage();
   const broken = { command: 'no-such-program' };
-  const gateway = await startGateway({ 'o"ne': scene.local('modern') }, { gateway: { maxInFlight: 1, maxWatched: 2 } });
+  const gateway = await startGateway(
+    { 'o"ne': scene.local('modern') },
+    { gateway: { maxInFlight: 1, maxWatched: 2, maxSubscribedResources: 3 } },
+  );
   expect((await gateway.get('/healthz')).status).toBe(200);
   await expect.poll(() => status(gateway)).toBe('ready');
   const running = gateway.raw('tools/call', { name: 'chatter', arguments: { text: 'x', wait: scene.gate('go') } });
@@ -88,6 +92,8 @@ test('health, readiness and metrics tell the state of the servers', async () => 
   await running;
   const notifications = { resourceSubscriptions: ['page://1', 'page://2', 'page://3'] };
   expect((await gateway.raw('subscriptions/listen', { notifications })).text).toContain('maxWatched');
+  notifications.resourceSubscriptions.push('page://4');
+  expect((await gateway.raw('subscriptions/listen', { notifications })).text).toContain('maxSubscribedResources');
 
   const { text } = await gateway.get('/metrics', bearer());
   expect(text).toContain('tooldock_requests_total{method="tools/call",server="o\\"ne",outcome="ok"} 1\n');
@@ -98,6 +104,30 @@ test('health, readiness and metrics tell the state of the servers', async () => 
   await expect.poll(() => status(gateway)).toBe('degraded');
   await gateway.rewrite({ broken });
   await expect.poll(() => status(gateway)).toBe('failed');
+});
+
+test('a task that nobody polls is forgotten after taskTtl', async () => {
+  const mirror = { command: process.execPath, args: [fixture('gateway-mirror.mjs'), 'modern'] };
+  const gateway = await startGateway({ mirror }, { gateway: { taskTtl: '50ms' } });
+  const client = await gateway.client();
+  const { taskId } = await client.send('vendor/task');
+  await until(async () => (await gateway.get('/metrics', bearer())).text.includes('tooldock_tasks_running 0'));
+  await expect(client.send('tasks/get', { taskId })).rejects.toThrow('taskTtl');
+});
+
+test('--record sees the traffic of every process, and no token', async () => {
+  const recording = join(scratch(), 'traffic.jsonl');
+  const gateway = await startGateway(
+    { one: stage().local('legacy', { maxProcesses: 2 }) },
+    { args: ['--record', recording] },
+  );
+  await (await gateway.client()).call('echo', { text: 'in the shared one' });
+  await (await gateway.client({ reply: 'in the leased one' })).call('ask');
+  gateway.child.kill();
+  await gateway.done;
+  const text = readFileSync(recording, 'utf8');
+  expect(text).toMatch(/in the shared one.*in the leased one/s);
+  expect(text).not.toContain(TOKEN);
 });
 
 test('a required server that cannot start stops the gateway', async () => {

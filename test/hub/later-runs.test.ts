@@ -46,3 +46,25 @@ test('the user is told of a server that is left out for an earlier failure', asy
   await model.close();
   expect(stderr).toContain('From an earlier run: bad exited with code 3');
 });
+
+test.each([0, 1, 2, 3, 4, 5])(
+  'close() ends a start that is %i steps old',
+  async (steps) => {
+    const hub = new Hub({ mute: odd('mute') });
+    const ready = hub.ready();
+    for (let step = 0; step < steps; step++) await undefined;
+    await hub.close();
+    await ready;
+    expect(hub.status()[0].state).toBe('idle');
+  },
+  10_000,
+);
+
+test('closing does not report a server that was only slow as failed', async () => {
+  const errors = [];
+  const onEvent = ({ status }) => status?.error && errors.push(status.error);
+  const hub = new Hub({ good: odd(), slow: odd('mute') }, { patience: 1, onEvent });
+  await hub.ready();
+  await hub.close();
+  expect(errors).toEqual([]);
+});

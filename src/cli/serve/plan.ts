@@ -1,11 +1,11 @@
 // What the config and the command line ask the gateway to be. It is made anew for each reload.
 import { createHash } from 'node:crypto';
+import { targetSecrets } from '../../client/secrets.js';
 import type { Config } from '../../config/index.js';
 import type { GatewayConfig } from '../../gateway/gateway.js';
 import { type GatewaySettings, readSettings } from '../../gateway/settings.js';
 import type { ServerSource } from '../../hub/types.js';
 import { UsageError } from '../../platform/errors.js';
-import { secretValues } from '../../platform/secrets.js';
 import { note } from '../output.js';
 import { type ChosenServers, chooseServers } from '../servers.js';
 import type { ServeFlags } from './options.js';
@@ -31,11 +31,6 @@ function signatureOf(servers: Record<string, ServerSource>): string {
     'command' in source ? [source.command, source.args] : 'url' in source && source.url,
   );
   return createHash('sha256').update(JSON.stringify(places)).digest('hex').slice(0, 16);
-}
-
-function secretsOf(source: ServerSource): string[] {
-  if ('url' in source) return secretValues(source.headers).map((value) => value.replace(/^\w+ +/, ''));
-  return 'command' in source ? secretValues(source.env) : [];
 }
 
 /** A server that inherits the environment does not inherit callers' tokens. */
@@ -89,6 +84,6 @@ export async function makePlan(
     signature,
     settings,
     servers: mapServers(servers, (source) => withEnvironment(source, lineage, settings)),
-    secrets: mapServers(servers, (source, name) => [...(config.secrets[name] ?? []), ...secretsOf(source)]),
+    secrets: mapServers(servers, (source, name) => [...(config.secrets[name] ?? []), ...targetSecrets(source)]),
   };
 }

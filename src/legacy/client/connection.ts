@@ -49,6 +49,11 @@ export class LegacyConnection implements Connection {
   resume(opening: Result): void {
     this.#begin(opening, this.#logLevel);
     for (const uri of this.#subscriptions.uris()) this.#tell('resources/subscribe', { uri });
+    this.announceEverything();
+  }
+
+  /** For a transport that may have missed notifications. */
+  announceEverything(): void {
     this.#subscriptions.announceEverything();
   }
 
