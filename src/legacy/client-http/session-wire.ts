@@ -92,6 +92,10 @@ export abstract class SessionWire implements Wire {
     await this.leave();
   }
 
+  protected announceEverything(): void {
+    this.#connection?.announceEverything();
+  }
+
   /** A listening stream found the session gone. Subscriptions need a new one, even if no call comes. */
   protected async reopenQuietly(generation: number): Promise<void> {
     if (generation !== this.generation || this.#lost) return;

@@ -2,8 +2,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { LocalError, messageOf } from '../../platform/errors.js';
 import { atMost } from '../../platform/timers.js';
-import type { Params, Result } from '../../protocol/types.js';
-import type { Call } from '../../rpc/call.js';
+import type { Result } from '../../protocol/types.js';
 import { POST_HEADERS } from '../../rpc/http-endpoint.js';
 import { HttpRefusal } from '../../rpc/http-refusal.js';
 import { isEventStream, Trip } from '../../rpc/http-trip.js';
@@ -24,7 +23,6 @@ export class StreamableWire extends SessionWire {
   readonly transport = 'http';
   #session: OutgoingHttpHeaders = {};
   #listening: Trip | undefined;
-  readonly #subscribed = new Set<unknown>();
 
   protected prepare(): void {
     this.#listening?.cancel();
@@ -48,7 +46,6 @@ export class StreamableWire extends SessionWire {
     const idleTimeout = call ? undefined : NOTIFICATION_LIMIT;
     const response = await this.endpoint.send({ method: 'POST', headers, body, idleTimeout }, trip);
     if (!call) return discard(response);
-    this.#noteSubscription(call);
     const id = call.method === 'initialize' && response.headers['mcp-session-id'];
     if (id) session = this.#session = { 'mcp-session-id': id };
     try {
@@ -66,19 +63,6 @@ export class StreamableWire extends SessionWire {
     const trip = new Trip(this.caller);
     await atMost(COURTESY_LIMIT, this.endpoint.send({ method: 'DELETE', headers: this.#session }, trip).then(discard));
     trip.cancel();
-  }
-
-  #noteSubscription({ method, params }: Call): void {
-    if (method === 'resources/subscribe') this.#subscribed.add(params.uri);
-    else if (method === 'resources/unsubscribe') this.#subscribed.delete(params.uri);
-  }
-
-  /** Without an event id, nothing that the server said during a gap is replayed, so anything may have changed. */
-  #announceGap(): void {
-    const announce = (method: string, params?: Params): void =>
-      this.caller.onUnsolicited?.({ jsonrpc: '2.0', method: `notifications/${method}`, params }, undefined);
-    for (const list of ['tools', 'prompts', 'resources']) announce(`${list}/list_changed`);
-    for (const uri of this.#subscribed) announce('resources/updated', { uri });
   }
 
   async #get(trip: Trip, session: OutgoingHttpHeaders): Promise<IncomingMessage> {
@@ -123,7 +107,8 @@ export class StreamableWire extends SessionWire {
       try {
         const response = await this.#get(trip, session).finally(onAnswer);
         offered = true;
-        if (tries > 1 && !resumedAt) this.#announceGap();
+        // Without an event id, nothing that the server said during the gap is replayed.
+        if (tries > 1 && !resumedAt) this.announceEverything();
         await trip.read(response);
         if (trip.lastEventId !== resumedAt) backoff.reset();
       } catch (error) {
