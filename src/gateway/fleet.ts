@@ -46,6 +46,8 @@ export class Fleet implements PoolHost {
   #declared: ClientCapabilities = {};
   #soleProfile: Profile = 0;
   #started: Promise<void> | undefined;
+  /** From a reload before the start, which must not start anything. */
+  #early: Record<string, ServerSource> | undefined;
 
   constructor(hub: Hub, options: FleetOptions) {
     this.soleClient = options.soleClient;
@@ -80,12 +82,13 @@ export class Fleet implements PoolHost {
       this.#soleProfile = first.profile;
       for (const { shared } of this.upstreams) shared.main.widen(first.profile);
     }
-    this.#started ??= this.#hub.ready();
+    this.#started ??= this.#early ? this.#hub.update(this.#early) : this.#hub.ready();
     return this.#started;
   }
 
-  update(servers: Record<string, ServerSource>): Promise<void> {
-    return this.#hub.update(servers);
+  async update(servers: Record<string, ServerSource>): Promise<void> {
+    if (this.#started) await this.#hub.update(servers);
+    else this.#early = servers;
   }
 
   viewFor(subject: string, profile: Profile): View {

@@ -138,7 +138,7 @@ export class Worker implements Referee {
   }
 
   onAbandoned(id: number, options: RequestOptions): void {
-    if (this.#jobs.has(options as Job) && !this.#rules.soleClient) this.#strays.add(id, options as Job);
+    if ('party' in options && !this.#rules.soleClient) this.#strays.add(id, options as Job);
   }
 
   onLateAnswer(id: number): void {

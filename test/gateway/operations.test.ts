@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../replicas/cluster.js';
-import { until } from '../serving/wire.js';
-import { cli, fixture, runCommand, scratch } from '../support/command.js';
-import { bearer, CAPABILITIES, caller, stage, startGateway, TOKEN, writeConfig } from './helpers.js';
+import { hello, until } from '../serving/wire.js';
+import { cli, fixture, runCommand, scratch, startCommand } from '../support/command.js';
+import { bearer, CAPABILITIES, caller, stage, startGateway, TOKEN, upstreamScript, writeConfig } from './helpers.js';
 
 const status = async (gateway) => JSON.parse((await gateway.get('/readyz')).text).status;
 
@@ -54,6 +54,22 @@ test('a reload drops no call and no open question, keeps unchanged servers, and 
   await gateway.rewrite({}, { tokns: {} });
   expect(gateway.output.stderr).toContain('no setting "tokns"');
   expect(await client.call('kept__echo', { text: 'still' })).toBe('still');
+});
+
+test("on stdio, the user's config may appear late, and servers still learn what the client can answer", async () => {
+  const home = scratch();
+  const { child, output } = startCommand(['serve'], { env: { TOOLDOCK_HOME: home }, keepInput: true });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const ask = async (id, method, params) => {
+    child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
+    return until(() => output.stdout.split('\n').find((line) => line.includes(`"id":${id},`)));
+  };
+  await ask(1, 'ping');
+  expect(output.stderr).toBe('');
+  await runCommand(['add', 'one', '--', process.execPath, upstreamScript, 'legacy'], { env: { TOOLDOCK_HOME: home } });
+  await until(() => output.stderr.includes('Reloaded'));
+  await ask(2, 'initialize', hello('2025-11-25', { sampling: {} }).params);
+  expect(await ask(3, 'tools/list')).toContain('"only_with_sampling"');
 });
 
 test('SIGTERM lets the calls in flight finish, and leaves no process', async () => {

@@ -1,4 +1,4 @@
-import { unwatchFile, watchFile } from 'node:fs';
+import { type Stats, unwatchFile, watchFile } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../platform/errors.js';
 import { note } from '../output.js';
@@ -14,9 +14,9 @@ export function watchConfig(files: string[], reload: () => Promise<string[]>, on
   let queue = Promise.resolve();
   let stopped = false;
   const watch = (wanted: string[]): void => {
-    for (const file of watched) if (!wanted.includes(file)) unwatchFile(file, onChange);
+    for (const file of watched) if (!wanted.includes(file)) unwatchFile(file, onStats);
     for (const file of wanted) {
-      if (!watched.includes(file)) watchFile(file, { interval: POLL_INTERVAL, persistent: false }, onChange);
+      if (!watched.includes(file)) watchFile(file, { interval: POLL_INTERVAL, persistent: false }, onStats);
     }
     watched = wanted;
   };
@@ -25,6 +25,10 @@ export function watchConfig(files: string[], reload: () => Promise<string[]>, on
       .then(() => sleep(SETTLING_TIME, undefined, { ref: false }))
       .then(async () => (stopped ? undefined : watch(await reload())))
       .catch((error) => note(`The config was not reloaded, and the last one stays in force: ${messageOf(error)}`));
+  };
+  // A file that does not exist is reported once at the start, with no time on either side.
+  const onStats = (now: Stats, before: Stats): void => {
+    if (now.mtimeMs !== 0 || before.mtimeMs !== 0) onChange();
   };
   watch(files);
   if (onHangUp) process.on('SIGHUP', onChange);
