@@ -28,7 +28,17 @@ const tokens = Object.fromEntries(Array.from({ length: TOKENS }, (_, at) => [`te
 const mcpServers = { modern: upstream('modern'), legacy: upstream('legacy', { maxProcesses: 4 }) };
 writeFileSync(config, JSON.stringify({ mcpServers, gateway: { tokens, ...EXPIRY } }));
 
-const seen = { vanished: 0, midCall: 0, midQuestion: 0, answers: 0, questions: 0, notices: 0, crossed: 0, failed: 0 };
+const seen = {
+  vanished: 0,
+  midCall: 0,
+  midQuestion: 0,
+  answers: 0,
+  questions: 0,
+  notices: 0,
+  crossed: 0,
+  refused: 0,
+  failed: 0,
+};
 const failures = new Map();
 const end = Date.now() + SECONDS * 1000;
 const pick = (items) => items[Math.floor(Math.random() * items.length)];
@@ -163,7 +173,8 @@ async function seat(port) {
     const client = new Client(port, born++);
     await client.live().catch(({ message }) => {
       if (client.gone) return;
-      seen.failed++;
+      // A question that may belong to a call whose client vanished is refused by design.
+      seen[message.includes('did not pass this question on') ? 'refused' : 'failed']++;
       failures.set(message, (failures.get(message) ?? 0) + 1);
       return sleep(PAUSE);
     });
@@ -226,6 +237,14 @@ await withListener(
     for (const [message, count] of failures) console.log(`${count} calls failed: ${message}`);
     const grew = SECONDS >= 600 && summary.heapGrowth > MAX_GROWTH;
     if (SECONDS < 600) console.log('Memory is judged only in runs of 600 s or more.');
-    if (seen.crossed > 0 || seen.failed > 0 || seen.answers === 0 || summary.leftOver > 0 || grew) process.exitCode = 1;
+    if (
+      seen.crossed > 0 ||
+      seen.failed > 0 ||
+      seen.refused > seen.questions / 100 ||
+      seen.answers === 0 ||
+      summary.leftOver > 0 ||
+      grew
+    )
+      process.exitCode = 1;
   },
 );

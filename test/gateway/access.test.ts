@@ -5,7 +5,7 @@ import { SignJWT } from 'jose';
 import { expect, test } from 'vitest';
 import { readSettings } from '../../src/gateway/settings.js';
 import { stateless, until, whole } from '../serving/wire.js';
-import { fixture, runCommand, scratch } from '../support/command.js';
+import { fixture, root, runCommand, scratch } from '../support/command.js';
 import { bearer, stage, startGateway, TOKEN, writeConfig } from './helpers.js';
 
 const echo = { name: 'echo', arguments: { text: 'hi' } };
@@ -31,6 +31,14 @@ test.each([
 ])('%j with %j is refused', async (args, section, message) => {
   const { status, stderr } = await runCommand(['serve', '--config', writeConfig({}, section), ...args]);
   expect({ status, stderr }).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test('the config in the docs is valid', () => {
+  const [, config] = /^```json\n(.*?)^```/ms.exec(readFileSync(join(root, 'docs/gateway.md'), 'utf8'));
+  expect(readSettings(JSON.parse(config).gateway)).toMatchObject({
+    questionTimeout: 300_000,
+    tokens: { support: { rateLimit: { requests: 600, window: 60_000 } } },
+  });
 });
 
 test('any gateway section is read or refused in words', () => {

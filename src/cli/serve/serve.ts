@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import { Gateway } from '../../gateway/gateway.js';
 import { operatorRoutes } from '../../gateway/routes.js';
 import type { GatewaySettings } from '../../gateway/settings.js';
@@ -79,6 +80,15 @@ function untilSignal(): Promise<void> {
   });
 }
 
+/**
+ * Under steady load V8 lets the heap grow far past what is in use. These flags trade a little CPU for about a third
+ * of the memory. They come after the start, since a change of flags voids the cached code of modules yet to load.
+ */
+function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1');
+  setFlagsFromString('--heap-growing-percent=30');
+}
+
 function announce(url: string, flags: ServeFlags, madeToken: string | undefined, { servers }: Plan): void {
   if (flags.json) {
     process.stdout.write(`${terminalJson({ url, token: madeToken, servers: Object.keys(servers) })}\n`);
@@ -141,6 +151,7 @@ export async function serveGateway(words: string[], flags: ServeFlags): Promise<
     if (serving.url) {
       announce(serving.url, flags, madeToken, first);
       await Promise.race([gateway.start(), signal]);
+      keepHeapSmall();
     } else if (process.stdin.isTTY)
       note(`Serving on stdio. To use it from an editor:\n${stdioSnippet(words, flags, first)}`);
     await Promise.race([serving.closed, signal]);
