@@ -17,7 +17,9 @@ export interface Posting {
 /** A run of text, looked up once however often it occurs. */
 interface Run {
   length: number;
-  entries: { posting: Posting; weight: number }[];
+  postings: Posting[];
+  /** What the run adds to each of those. */
+  weights: number[];
 }
 
 class Builder {
@@ -46,10 +48,13 @@ class Builder {
     let run = this.#runs.get(key);
     if (run) return run;
     const words = wordsOf(text);
-    run = { length: words.reduce((sum, word) => sum + word.weight, 0), entries: [] };
-    for (const { term, weight, english = [] } of glued ? [...words, ...this.#gluedWords(text)] : words) {
-      for (const each of [term, ...english]) run.entries.push({ posting: this.#posting(each), weight });
-      if (!glued) this.#prose.add(term);
+    run = { length: words.reduce((sum, word) => sum + word.weight, 0), postings: [], weights: [] };
+    for (const { term, weight, english } of glued ? [...words, ...this.#gluedWords(text)] : words) {
+      run.postings.push(this.#posting(term));
+      if (english) for (const stem of english) run.postings.push(this.#posting(stem));
+      while (run.weights.length < run.postings.length) run.weights.push(weight);
+      // Only Latin letters are ever glued.
+      if (!glued && term < '{') this.#prose.add(term);
     }
     this.#runs.set(key, run);
     return run;
@@ -78,20 +83,32 @@ function count({ tools, strengths }: Posting, tool: number, weight: number): voi
   }
 }
 
+function countRun({ postings, weights }: Run, tool: number, weight: number): void {
+  for (let at = 0; at < postings.length; at++) count(postings[at] as Posting, tool, weight * (weights[at] as number));
+}
+
+/** Turns a posting's counts into strengths. */
+function saturate(posting: Posting, toolCount: number): void {
+  const { strengths } = posting;
+  let users = 0;
+  for (let at = 0; at < strengths.length; at++) {
+    const counted = strengths[at] as number;
+    // A passing mention, as in a parameter's description, makes a term only a little more common.
+    users += Math.min(1, 0.25 + counted);
+    strengths[at] = counted / (counted + SATURATION);
+  }
+  posting.rarity = Math.log(1 + (toolCount - users + 0.5) / (users + 0.5));
+}
+
 export function buildPostings(tools: readonly SearchableTool[]): Map<string, Posting> {
   const builder = new Builder();
   const fields = FIELDS.map((field) => builder.read(field, tools));
   for (let tool = 0; tool < tools.length; tool++) {
     for (const field of fields) {
       const { runs, weight } = field[tool] as (typeof field)[number];
-      for (const run of runs) for (const entry of run.entries) count(entry.posting, tool, weight * entry.weight);
+      for (const run of runs) countRun(run, tool, weight);
     }
   }
-  for (const posting of builder.postings.values()) {
-    // A passing mention, as in a parameter's description, makes a term only a little more common.
-    const users = posting.strengths.reduce((sum, counted) => sum + Math.min(1, 0.25 + counted), 0);
-    posting.rarity = Math.log(1 + (tools.length - users + 0.5) / (users + 0.5));
-    posting.strengths = posting.strengths.map((counted) => counted / (counted + SATURATION));
-  }
+  for (const posting of builder.postings.values()) saturate(posting, tools.length);
   return builder.postings;
 }

@@ -48,22 +48,28 @@ function spacedWords(run: string): Word[] {
 /** Dictionary words, joined again where the glossary knows a longer one. */
 function segment(run: string): string[] {
   segmenter ??= new Intl.Segmenter('zh', { granularity: 'word' });
-  const pieces = Array.from(segmenter.segment(run), (piece) => piece.segment);
+  const segments = segmenter.segment(run);
+  // An iterator would cost a second copy of the segmenter for each run.
+  const ends: number[] = [];
+  for (let end = 0; end < run.length; ends.push(end)) end += segments.containing(end)?.segment.length ?? 1;
   const words: string[] = [];
-  for (let at = 0; at < pieces.length; ) {
-    let count = LONGEST_GLOSSARY_WORD;
-    while (count > 1 && !GLOSSARY.has(pieces.slice(at, at + count).join(''))) count--;
-    words.push(pieces.slice(at, at + count).join(''));
-    at += count;
+  for (let at = 0, start = 0; at < ends.length; ) {
+    let last = Math.min(at + LONGEST_GLOSSARY_WORD, ends.length) - 1;
+    while (last > at && !GLOSSARY.has(run.slice(start, ends[last]))) last--;
+    words.push(run.slice(start, ends[last]));
+    start = ends[last] as number;
+    at = last + 1;
   }
   return words;
 }
 
-const withEnglish = (term: string, weight: number): Word => ({
-  term,
-  weight,
-  english: GLOSSARY.get(term)?.map(stemmer),
-});
+const englishStems = new Map<readonly string[], string[]>();
+
+function withEnglish(term: string, weight: number): Word {
+  const english = GLOSSARY.get(term);
+  if (english && !englishStems.has(english)) englishStems.set(english, english.map(stemmer));
+  return { term, weight, english: english && englishStems.get(english) };
+}
 
 /** Words, and also each pair of characters, since a segmenter cuts names and jargon one way here and another there. */
 function unspacedWords(run: string): Word[] {
