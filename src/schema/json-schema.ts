@@ -11,6 +11,8 @@ const DEFAULT_TIMEOUT = 3000;
 const UNBOUNDED_KEYWORD = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties|format|uniqueItems)":/;
 /** These only say that something below them failed. */
 const SUMMARY_KEYWORD = /^(properties|patternProperties|items|prefixItems|allOf|\$ref|false)$/;
+/** No integer past 2^53 has fewer digits. */
+const LONG_NUMBER = /\d{16}/;
 const DIALECTS: [RegExp, SchemaDraft][] = [
   [/2020-12|json-schema\.org\/schema/, '2020-12'],
   [/2019-09/, '2019-09'],
@@ -53,7 +55,9 @@ function isPlainJson(value: unknown): boolean {
  * so that bounds, `const`, `enum` and `uniqueItems` are judged exactly.
  */
 function withStandIns<T>(data: T): { data: T; originals: Map<string, bigint> } {
-  const exact = parseJson(stringifyJson(data), Number.POSITIVE_INFINITY);
+  const text = stringifyJson(data);
+  const exact = parseJson(text, Number.POSITIVE_INFINITY);
+  if (!LONG_NUMBER.test(text)) return { data: exact as T, originals: new Map() };
   const found = new Set<bigint>();
   JSON.stringify(exact, (_key, item) => (typeof item === 'bigint' ? found.add(item).size : item));
   const standIns = new Map<bigint, number>();

@@ -13,16 +13,16 @@ const NEAR_DUPLICATE = 0.85;
 const FILLER =
   /\b(a|an|the|this|is|it|to|for|of|my|some|various|tools?|functions?|helper|utility|does|do|handles?|process(es)?|performs?|stuff|things?|something|data|operations?|actions?|description|test|todo|tbd)\b|这是|一个|工具|函数|功能|处理|数据|操作|测试|描述/gi;
 
-function termsOf(text: string): Set<string> {
-  const words = toRuns(text).flatMap(wordsOf);
-  return new Set(words.map(({ term }) => term));
+/** Lazy, since one telling term is often enough. */
+function* termsOf(text: string): Generator<string> {
+  for (const run of toRuns(text)) for (const { term } of wordsOf(run)) yield term;
 }
 
 function isVague({ name, description = '' }: Tool): boolean {
-  const named = termsOf(name);
-  return (
-    [...termsOf(description.replace(FILLER, ' '))].every((term) => named.has(term)) || /^\s*\w+\W*$/.test(description)
-  );
+  if (/^\s*\w+\W*$/.test(description)) return true;
+  const named = new Set(termsOf(name));
+  for (const term of termsOf(description.replace(FILLER, ' '))) if (!named.has(term)) return false;
+  return true;
 }
 
 function isDescribed(property: unknown): boolean {
@@ -65,22 +65,47 @@ export function budgetFlaws(tools: Tool[], tokens: number): Flaw[] {
   ];
 }
 
-function isSimilar(a: Set<string>, b: Set<string>): boolean {
-  const shared = [...a].filter((term) => b.has(term)).length;
-  return shared / (a.size + b.size - shared) >= NEAR_DUPLICATE;
+/** Each description's terms as ascending numbers, the rarest term having the lowest. */
+function rankedTerms(tools: Tool[]): Int32Array[] {
+  type Term = { uses: number; rank: number };
+  const terms = new Map<string, Term>();
+  const runs = new Map<string, Term[]>();
+  const termFor = (text: string): Term => terms.get(text) ?? (terms.set(text, { uses: 0, rank: 0 }).get(text) as Term);
+  const described = tools.map(({ description = '' }) => {
+    const found = new Set<Term>();
+    for (const run of toRuns(description)) {
+      const inRun = runs.get(run) ?? wordsOf(run).map(({ term }) => termFor(term));
+      runs.set(run, inRun);
+      for (const term of inRun) found.add(term);
+    }
+    for (const term of found) term.uses++;
+    return [...found];
+  });
+  for (const [rank, term] of [...terms.values()].sort((a, b) => a.uses - b.uses).entries()) term.rank = rank;
+  return described.map((found) => new Int32Array(found.map(({ rank }) => rank)).sort());
+}
+
+/** Gives up as soon as too many terms differ, which the rare ones at the front soon do. */
+function isSimilar(a: Int32Array, b: Int32Array): boolean {
+  let [inA, inB, shared] = [0, 0, 0];
+  for (;;) {
+    const left = Math.min(a.length - inA, b.length - inB);
+    if ((shared + left) / (a.length + b.length - shared - left) < NEAR_DUPLICATE) return false;
+    if (left === 0) return true;
+    const order = (a[inA] as number) - (b[inB] as number);
+    if (order <= 0) inA++;
+    if (order >= 0) inB++;
+    if (order === 0) shared++;
+  }
 }
 
 /** Near-duplicates must share one of their few rarest words, so only tools that do are compared. */
 export function nearDuplicates(tools: HubTool[]): [HubTool, Flaw][] {
-  const described = tools.map((tool) => ({ tool, terms: termsOf(tool.description ?? '') }));
-  const uses = new Map<string, number>();
-  for (const { terms } of described) for (const term of terms) uses.set(term, (uses.get(term) ?? 0) + 1);
-  const rarestFirst = (a: string, b: string): number => (uses.get(a) ?? 0) - (uses.get(b) ?? 0) || (a < b ? -1 : 1);
-  const earlier = new Map<string, typeof described>();
-
-  return described.flatMap((each): [HubTool, Flaw][] => {
-    const { tool, terms } = each;
-    const rarest = [...terms].sort(rarestFirst).slice(0, terms.size - Math.floor(terms.size * NEAR_DUPLICATE) + 1);
+  const earlier = new Map<number, { tool: HubTool; terms: Int32Array }[]>();
+  return rankedTerms(tools).flatMap((terms, at): [HubTool, Flaw][] => {
+    const tool = tools[at] as HubTool;
+    const each = { tool, terms };
+    const rarest = terms.subarray(0, terms.length - Math.floor(terms.length * NEAR_DUPLICATE) + 1);
     let twin: HubTool | undefined;
     for (const term of rarest) {
       const others = earlier.get(term) ?? [];

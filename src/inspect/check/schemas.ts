@@ -39,7 +39,7 @@ async function resolves($ref: string, { $ref: _, required, properties, ...rest }
 
 async function flawsOf(schema: JsonObject, field: string): Promise<Flaw[]> {
   const { $schema } = schema;
-  const dialect = await problemWith({ $schema, type: 'object' });
+  const dialect = $schema !== undefined && (await problemWith({ $schema, type: 'object' }));
   if (dialect) return [{ problem: `its ${field} cannot be used. ${dialect}` }];
   const flaws: Flaw[] = [];
   for (const reference of new Set(subschemas(schema).map(({ $ref }) => $ref))) {

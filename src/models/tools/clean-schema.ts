@@ -109,6 +109,10 @@ class Cleaner {
 
   #copyType(source: JsonSchema, schema: JsonSchema, path: string): void {
     if (source.type === undefined) return;
+    if (TYPES.has(source.type as string) && source.nullable !== true) {
+      schema.type = source.type;
+      return;
+    }
     const written = [source.type].flat();
     const types = new Set(
       written.map((type) => {

@@ -57,7 +57,7 @@ const propertiesOf = (schema: JsonSchema): [string, JsonSchema][] =>
   Object.entries((schema.properties ?? {}) as Record<string, JsonSchema>);
 export const requiredOf = (schema: JsonSchema): string[] => (schema.required ?? []) as string[];
 export const mayBe = (schema: JsonSchema, type: string): boolean =>
-  schema.type === undefined || [schema.type].flat().includes(type);
+  schema.type === undefined || schema.type === type || (Array.isArray(schema.type) && schema.type.includes(type));
 
 export function addNote(schema: JsonSchema, note: string): void {
   schema.description = schema.description ? `${schema.description} (${note})` : note;

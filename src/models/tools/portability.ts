@@ -29,6 +29,7 @@ export function portabilityProblems(tool: ModelTool): PortabilityProblem[] {
   const found = new Map<string, PortabilityProblem>();
   for (const { name, label } of providers) {
     const rules = quirks[name].tools;
+    if (rules.refuses.length === 0) continue;
     const { faults } = cleanSchema(tool.inputSchema, rules);
     if (!(rules.toolName ?? USUAL_NAME).test(tool.name)) {
       faults.unshift({ kind: 'name', problem: 'the name is too long or has unusual characters' });
