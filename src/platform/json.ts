@@ -6,6 +6,7 @@ const MAX_INTEGER_DIGITS = 4096;
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+const POINT = 0x2e;
 /** Models also write whole numbers with a fraction of zeros. */
 const INTEGER = /^-?[1-9]\d*(?=(\.0+)?$)/;
 
@@ -29,14 +30,10 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-function isNumberPart(code: number): boolean {
-  return (code >= 0x30 && code <= 0x39) || code === 0x2e || (code | 0x20) === 0x65 || code === 0x2b || code === 0x2d;
-}
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
 
-/** `e999` or `e+999`, which `JSON.parse` reads as infinity, and `JSON.stringify` then writes as null. */
-function endsInLargeExponent(text: string, last: number): boolean {
-  const mark = text.charCodeAt(last - 3);
-  return mark === 0x2b || (mark | 0x20) === 0x65;
+function isNumberPart(code: number): boolean {
+  return isDigit(code) || code === POINT || (code | 0x20) === 0x65 || code === 0x2b || code === 0x2d;
 }
 
 /** Checks the nesting, and finds each integer that a `number` would round. */
@@ -51,10 +48,16 @@ function scan(text: string, maxDepth: number): Span[] | undefined {
     } else if ((code | 0x20) === 0x7d) depth--;
     else if (code <= 0x39 && isNumberPart(code)) {
       const start = at;
+      while (isDigit(text.charCodeAt(at + 1))) at++;
+      const isShort = at - start < 15;
+      if (text.charCodeAt(at + 1) === POINT) at++;
+      while (isDigit(text.charCodeAt(at + 1))) at++;
+      // Few digits before the point and no exponent: safe, however long the fraction.
+      if (isShort && !isNumberPart(text.charCodeAt(at + 1))) continue;
       while (isNumberPart(text.charCodeAt(at + 1))) at++;
-      if (at - start < 15 && !endsInLargeExponent(text, at)) continue;
       const numeral = text.slice(start, at + 1);
       const digits = INTEGER.exec(numeral)?.[0];
+      // `JSON.parse` reads `1e999` as infinity, which `JSON.stringify` then writes as null.
       if (digits === undefined && Math.abs(Number(numeral)) === Infinity) {
         throw new SyntaxError(`JSON holds a number too large to represent: ${numeral.slice(0, 40)}`);
       }

@@ -34,7 +34,8 @@ test('a whole number with a fraction of zeros stays exact, and one past all boun
     1e300,
     0,
   ]);
-  for (const text of ['[1e999]', '-1.5E+400']) expect(() => parseJson(text)).toThrow('too large');
+  for (const text of ['[1e999]', '-1.5E+400', '1.00000000000000000001e999', `${'9'.repeat(400)}.5`])
+    expect(() => parseJson(text)).toThrow('too large');
 });
 
 test('nesting is limited, but brackets in strings do not count', () => {
