@@ -12,12 +12,16 @@ export interface Customer {
 const FORMAT = 1;
 /** How long to wait for another process to finish its write. */
 const BUSY_TIMEOUT = 30_000;
-/** AUTOINCREMENT never gives a deleted customer's id to another. */
+/** AUTOINCREMENT never gives a deleted customer's id to another. With `totals`, a page need not count every row. */
 const TABLES = `
   CREATE TABLE customers (
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, name_key TEXT NOT NULL, phone TEXT NOT NULL
   );
   CREATE INDEX customers_by_name ON customers (name_key);
+  CREATE TABLE totals (customers INTEGER NOT NULL);
+  INSERT INTO totals VALUES (0);
+  CREATE TRIGGER count_added AFTER INSERT ON customers BEGIN UPDATE totals SET customers = customers + 1; END;
+  CREATE TRIGGER count_deleted AFTER DELETE ON customers BEGIN UPDATE totals SET customers = customers - 1; END;
   PRAGMA user_version = ${FORMAT};`;
 
 /** Names that a reader would take for the same are the same, so that a delete sees every one of them. */
@@ -76,7 +80,7 @@ export class Customers {
   }
 
   count(): number {
-    return this.#number('SELECT count(*) FROM customers');
+    return this.#number('SELECT customers FROM totals');
   }
 
   /** Returns the customers who fit every given detail, and deletes only if that is exactly one. */
