@@ -132,5 +132,7 @@ export function paginate<Item>(
 
 /** Without the fields that were left undefined, so that in-process callers see what the wire would carry. */
 export function defined<T extends object>(fields: T): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value != null)) as T;
+  const kept = {} as T;
+  for (const key in fields) if (fields[key] != null) kept[key] = fields[key];
+  return kept;
 }
