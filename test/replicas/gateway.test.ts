@@ -34,10 +34,12 @@ async function startCluster() {
     metered: { token: 'token-metered', rateLimit: '5/h' },
     busy: { token: 'token-busy', rateLimit: '1000000/h' },
   };
+  // An answer that was on its way through a killed replica is lost, and its call fails when the question expires.
+  const gateway = { tokens, questionTimeout: '15s' };
   const start = async (name) => {
     const env = { REPLICA: name };
     const servers = { modern: scene.local('modern', { env }), legacy: scene.local('legacy', { env }) };
-    const replica = await startGateway(servers, { gateway: { tokens }, args: ['--redis', redis.url] });
+    const replica = await startGateway(servers, { gateway, args: ['--redis', redis.url] });
     await until(async () => (await replica.get('/readyz')).text.includes('"ready"'));
     return replica;
   };
