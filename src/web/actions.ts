@@ -1,5 +1,4 @@
 // Everything that the page can ask for. Each is `POST /api/NAME`, and the page takes its types from here.
-import type { ModelExchange } from '../agent/events.js';
 import { observed, wholeReply } from '../agent/model-request.js';
 import type { Secrets } from '../inspect/secrets.js';
 import { type Provider, providers } from '../models/providers.js';
@@ -9,8 +8,9 @@ import type { Result } from '../protocol/types.js';
 import type { Board } from './board.js';
 import type { Chat } from './chat.js';
 import { commandLine } from './command-line.js';
-import type { ActionContext } from './http.js';
+import { Lines, type Ticket } from './lines.js';
 import type { ModelChoice } from './model-choice.js';
+import { type ActionContext, outcomeOf } from './outcome.js';
 import type { Questions } from './questions.js';
 import type { ServerRequest, Servers } from './servers.js';
 import type { Trace } from './trace.js';
@@ -21,7 +21,10 @@ type Action<Input = object, Output = void> = (input: Input, context: ActionConte
 type Filtered = { source: TraceSource; filter: TraceFilter };
 
 export type Actions = {
-  watch: Action;
+  watch: Action<{ line?: string }>;
+  /** Starts another action, whose replies come on the line. */
+  begin: Action<Ticket & { name: keyof Actions; input: object }>;
+  cancel: Action<Ticket>;
   answer: Action<{ id: string; answer: unknown }>;
   request: Action<ServerRequest, Result>;
   commandLine: Action<ServerRequest, string>;
@@ -58,8 +61,17 @@ interface Rooms {
 }
 
 export function actionsOf({ board, secrets, questions, servers, models, chat, traces, serverWords }: Rooms): Actions {
-  return {
-    watch: (_, { send, signal }) => board.watch(send, signal),
+  const lines = new Lines();
+  const actions: Actions = {
+    watch({ line }, context) {
+      if (line) lines.open(line, context);
+      return board.watch(context.send, context.signal);
+    },
+    begin({ name, input, ...ticket }) {
+      if (!Object.hasOwn(actions, name)) throw new UsageError('There is no such action.');
+      lines.begin(ticket, (context) => outcomeOf(() => actions[name](input as never, context), secrets));
+    },
+    cancel: (ticket) => lines.cancel(ticket),
     answer: ({ id, answer }) => questions.answer(id, answer),
 
     request: (request, context) => servers.request(request, context),
@@ -91,19 +103,20 @@ export function actionsOf({ board, secrets, questions, servers, models, chat, tr
     traceEntry: ({ source, id }) => traces.get(source).entry(id),
     async exportTrace({ source, filter, format }, { send, signal }) {
       const trace = traces.get(source);
-      const lines = format === 'recording' ? trace.recordingLines() : trace.rowLines(filter);
-      for (let at = 0; at < lines.length && !signal.aborted; at += LINES_PER_PIECE) {
-        await send(`${lines.slice(at, at + LINES_PER_PIECE).join('\n')}\n`);
+      const file = format === 'recording' ? trace.recordingLines() : trace.rowLines(filter);
+      for (let at = 0; at < file.length && !signal.aborted; at += LINES_PER_PIECE) {
+        await send(`${file.slice(at, at + LINES_PER_PIECE).join('\n')}\n`);
       }
     },
     clearTrace: () => traces.clear(),
     async askModel({ request }, { signal }) {
       if (!Array.isArray(request.messages)) throw new UsageError('A model request needs a "messages" array.');
-      const model = observed(await models.get(), 'answer', (exchange: ModelExchange) => traces.onModel(exchange));
+      const model = observed(await models.get(), 'answer', (exchange) => traces.onModel(exchange));
       const { type, ...reply } = await wholeReply(model, { ...request, tools: request.tools ?? [], signal });
       return secrets.mask(reply);
     },
     openRecording: ({ name, text }) => traces.openRecording(name, text),
     closeRecording: () => traces.closeRecording(),
   };
+  return actions;
 }

@@ -5,12 +5,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
+import type { Secrets } from '../inspect/secrets.js';
 import { LocalError, messageOf } from '../platform/errors.js';
 import { readBody } from '../platform/http.js';
 import { isObject, parseJson, stringifyJson } from '../platform/json.js';
-import { McpError } from '../protocol/errors.js';
 import { Authenticator, isRefusal } from '../server/transport/auth.js';
 import { HostGuard } from '../server/transport/guard.js';
+import { type ActionContext, outcomeOf } from './outcome.js';
 
 const HOST = '127.0.0.1';
 const MEDIA_TYPES: Record<string, string> = {
@@ -40,18 +41,11 @@ const HEADERS = {
   'x-dns-prefetch-control': 'off',
 };
 
-export interface ActionContext {
-  /** Aborts when the page stops listening. */
-  signal: AbortSignal;
-  /** Sends something ahead of the result. Resolves once the page has room for more. */
-  send(update: unknown): Promise<void>;
-}
-
-export interface SiteOptions {
+interface SiteOptions {
   port: number;
   maxRequestBytes: number;
   actions: Record<string, (input: never, context: ActionContext) => unknown>;
-  mask<T>(value: T): T;
+  secrets: Secrets;
 }
 
 export interface Site {
@@ -82,7 +76,7 @@ function refuse(response: ServerResponse, status: number, message: string): void
 async function perform(
   action: (context: ActionContext) => unknown,
   response: ServerResponse,
-  { mask }: SiteOptions,
+  secrets: Secrets,
 ): Promise<void> {
   const leaving = new AbortController();
   const { signal } = leaving;
@@ -95,17 +89,11 @@ async function perform(
   };
   response.on('close', () => response.writableEnded || leaving.abort());
   response.writeHead(200, { 'content-type': 'application/jsonl; charset=utf-8' });
-  try {
-    await write({ result: (await action({ signal, send: (update) => write({ update }) })) ?? null });
-  } catch (error) {
-    const details = error instanceof McpError && { code: error.code, data: mask(error.data) };
-    await write({ error: { message: mask(messageOf(error)), ...details } });
-  }
+  await write(await outcomeOf(() => action({ signal, send: (update) => write({ update }) }), secrets));
   response.end();
 }
 
-export async function serveSite(options: SiteOptions): Promise<Site> {
-  const { port, maxRequestBytes, actions } = options;
+export async function serveSite({ port, maxRequestBytes, actions, secrets }: SiteOptions): Promise<Site> {
   const newToken = (): string => randomBytes(24).toString('hex');
   const tokens = { page: newToken(), launch: newToken() };
   const authenticator = new Authenticator({ tokens });
@@ -130,7 +118,7 @@ export async function serveSite(options: SiteOptions): Promise<Site> {
       return refuse(response, 401, 'This needs the token in the address that `tooldock ui` printed.');
     }
     launched ||= caller.subject === 'launch';
-    if (path === '/api/enter') return perform(() => tokens.page, response, options);
+    if (path === '/api/enter') return perform(() => tokens.page, response, secrets);
 
     const name = path.replace(/^\/api\//, '');
     const action = request.method === 'POST' && Object.hasOwn(actions, name) ? actions[name] : undefined;
@@ -142,12 +130,12 @@ export async function serveSite(options: SiteOptions): Promise<Site> {
     }
     const input = parseJson(String(await readBody(request, maxRequestBytes)));
     if (!isObject(input)) return refuse(response, 400, 'The body must be a JSON object.');
-    return perform((context) => action(input as never, context), response, options);
+    return perform((context) => action(input as never, context), response, secrets);
   }
 
   const server = createServer((request, response) =>
     answer(request, response).catch((error) =>
-      response.headersSent ? response.destroy() : refuse(response, 400, options.mask(messageOf(error))),
+      response.headersSent ? response.destroy() : refuse(response, 400, secrets.mask(messageOf(error))),
     ),
   );
   await once(server.listen(port, HOST), 'listening').catch((cause: NodeJS.ErrnoException) => {

@@ -59,7 +59,7 @@ export async function startInspector(setting: InspectorSetting): Promise<Inspect
     port: flags.port,
     maxRequestBytes: flags.maxUploadBytes,
     actions: actionsOf({ ...shared, servers, chat, traces, serverWords }),
-    mask: (value) => secrets.mask(value),
+    secrets,
   });
 
   for (const name of watched) servers.setWatched(name, true);

@@ -5,6 +5,7 @@ import { unlessAborted } from '../platform/abort.js';
 import { UsageError } from '../platform/errors.js';
 import type { ElicitRequestParams, ElicitResult } from '../protocol/types.js';
 import type { Board } from './board.js';
+import { unmaskForm } from './unmask.js';
 import type { OpenQuestion, Question } from './views.js';
 
 export class Questions {
@@ -17,13 +18,19 @@ export class Questions {
     this.#secrets = secrets;
   }
 
-  /** The caller masks what the question shows. */
-  async ask<Answer>(question: Question, signal: AbortSignal): Promise<Answer> {
+  /** The caller masks what the question shows. If `read` refuses an answer, the question stays open. */
+  async ask<Answer>(
+    question: Question,
+    signal: AbortSignal,
+    read = (answer: Answer): Answer => answer,
+  ): Promise<Answer> {
     const id = crypto.randomUUID();
-    const answered = new Promise((resolve) => this.#open.set(id, { question: { ...question, id }, resolve }));
+    const answered = new Promise<Answer>((resolve) =>
+      this.#open.set(id, { question: { ...question, id }, resolve: (answer) => resolve(read(answer as Answer)) }),
+    );
     this.#post();
     try {
-      return (await unlessAborted(answered, signal)) as Answer;
+      return await unlessAborted(answered, signal);
     } finally {
       this.#open.delete(id);
       this.#post();
@@ -40,7 +47,10 @@ export class Questions {
     const message = this.#secrets.mask(String(request.message ?? ''), server);
     if (request.mode !== 'url') {
       const schema = this.#secrets.mask(request.requestedSchema ?? {});
-      return this.ask({ kind: 'form', server, message, schema }, signal);
+      return this.ask<ElicitResult>({ kind: 'form', server, message, schema }, signal, ({ action, content }) => {
+        const real = content && unmaskForm(content, request.requestedSchema?.properties, this.#secrets);
+        return { action, ...(real && { content: real as ElicitResult['content'] }) };
+      });
     }
     // The client lets only safe addresses through. This one is not masked, since it has to work.
     return this.ask({ kind: 'page', server, message, url: new URL(request.url).href }, signal);

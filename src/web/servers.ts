@@ -6,13 +6,13 @@ import { clip } from '../hub/text-size.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
 import type { Secrets } from '../inspect/secrets.js';
 import { messageOf, UsageError } from '../platform/errors.js';
-import { isObject, stringifyJson } from '../platform/json.js';
-import { MASK } from '../platform/secrets.js';
+import { stringifyJson } from '../platform/json.js';
 import type { CompleteRequestParams, Params, Progress, Result } from '../protocol/types.js';
 import type { RequestOptions } from '../rpc/connection.js';
 import type { Board } from './board.js';
-import type { ActionContext } from './http.js';
+import { type ActionContext, plainText } from './outcome.js';
 import { sourceFile, watchSource } from './source-watch.js';
+import { unmaskRequest } from './unmask.js';
 import type { ListsView, LogLine, ServerView } from './views.js';
 
 const LOG_LINES = 500;
@@ -30,13 +30,6 @@ function send(client: Client, method: string, params: Params, options: RequestOp
   if (method === 'prompts/get') return client.getPrompt(params as GetPromptParams, options);
   if (method === 'completion/complete') return client.complete(params as CompleteRequestParams, options);
   return client.request(method, params, options);
-}
-
-/** The page knows only the masked form of a secret, and sending that in its place would be a different request. */
-function refuseMasked(value: unknown): void {
-  if (stringifyJson(value).includes(MASK)) {
-    throw new UsageError(`This holds ${MASK} where a secret was masked. Put the real value in its place.`);
-  }
 }
 
 export class Servers {
@@ -80,8 +73,7 @@ export class Servers {
   }
 
   async request({ server, method, params }: ServerRequest, { signal, send: tell }: ActionContext): Promise<Result> {
-    const real = this.#unmasked(server, params);
-    refuseMasked(real);
+    const real = unmaskRequest(params, server, this.#hub, this.#secrets);
     const onprogress = (progress: Progress): void => void tell(this.#secrets.mask(progress));
     const options = { signal, onprogress };
     const result = await this.#hub.use(server, (client) => send(client, method, real, options), { signal });
@@ -90,27 +82,6 @@ export class Servers {
 
   close(): void {
     for (const stop of this.#watches.values()) stop();
-  }
-
-  /** A secret may be part of a URI, or a common word that is part of a name. What the server listed still works. */
-  #unmasked(server: string, params: Params): Params {
-    const { tools, prompts, resources } = this.#hub;
-    const restore = (shown: string, listed: () => string[]): string =>
-      (shown.includes(MASK) && listed().find((each) => this.#secrets.mask(each) === shown)) || shown;
-    const own = <Item extends { server: string }>(items: Item[]): Item[] =>
-      items.filter((item) => item.server === server);
-    const real = { ...params };
-    if (typeof real.uri === 'string') real.uri = restore(real.uri, () => own(resources).map(({ uri }) => uri));
-    if (typeof real.name === 'string') {
-      real.name = restore(real.name, () => own([...tools, ...prompts]).map(({ name }) => name));
-    }
-    if (isObject(real.arguments)) {
-      const keys = (): string[] =>
-        Object.keys(own(tools).find(({ name }) => name === real.name)?.inputSchema.properties ?? {});
-      const entries = Object.entries(real.arguments).map(([key, value]) => [restore(key, keys), value]);
-      real.arguments = Object.fromEntries(entries);
-    }
-    return real;
   }
 
   #follow(event: HubEvent): void {
@@ -127,7 +98,7 @@ export class Servers {
 
   #log(server: string, kind: string, text: string): void {
     const lines = this.#logs.get(server) ?? [];
-    const line = { time: Date.now(), kind, text: clip(this.#secrets.mask(text), LOG_LINE_CHARS) };
+    const line = { time: Date.now(), kind, text: clip(plainText(text, this.#secrets), LOG_LINE_CHARS) };
     if (lines.push(line) > LOG_LINES) lines.shift();
     this.#logs.set(server, lines);
     this.#board.post(`log:${server}`, () => lines);
@@ -155,7 +126,7 @@ export class Servers {
           name,
           state,
           description: this.#secrets.mask(description, name),
-          error: this.#secrets.mask(error),
+          error: error && plainText(error, this.#secrets),
           source: path === undefined ? undefined : { path, watched: this.#watches.has(name) },
         };
       }),

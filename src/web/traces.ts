@@ -63,7 +63,8 @@ export class Traces {
     }
     trace.giveUp();
     this.#recording = trace;
-    this.#board.post('recording', () => ({ name }));
+    const id = crypto.randomUUID();
+    this.#board.post('recording', () => ({ id, name }));
   }
 
   closeRecording(): void {

@@ -7,6 +7,7 @@ import { UNANSWERED } from '../agent/messages.js';
 import type { Hub } from '../hub/hub.js';
 import type { Secrets } from '../inspect/secrets.js';
 import type { Board } from './board.js';
+import { plainText } from './outcome.js';
 import type { CallItem, ChatItem } from './views.js';
 
 /** A secret may arrive in pieces, so the word that is still being written is held back. */
@@ -147,6 +148,6 @@ export class Transcript {
     }
     const show = (text: string): string => secrets.mask(index === this.#reply ? withoutLastWord(text) : text);
     if (item.kind === 'assistant') return { ...item, text: show(item.text), reasoning: show(item.reasoning) };
-    return 'text' in item ? { ...item, text: show(item.text) } : item;
+    return 'text' in item ? { ...item, text: plainText(item.text, secrets) } : item;
   }
 }

@@ -85,7 +85,7 @@ export interface Parts {
   /** Goes up whenever the live trace changes. */
   trace: number;
   /** The recording that is open in the Trace view. */
-  recording: { name: string };
+  recording: { id: string; name: string };
 }
 
 /** A request with its answer, or a notification. */

@@ -54,7 +54,10 @@ test('a call waits for approval, and the conversation is saved, traced and can b
 });
 
 test('with no model, Chat says how to get one; then a reply streams, and can be stopped', async () => {
-  await using model = await startStrictModel([{ text: '从前有座山，', cut: 'hang' }, 'The end.']);
+  await using model = await startStrictModel([
+    { text: '从前有座山，', cut: 'hang' },
+    '**注意：**山上有**“庙”**。`**代码：**` ***The end.***',
+  ]);
   await using ui = await startInspector(['greeter'], { ...model.env, DEEPSEEK_API_KEY: undefined });
   const page = await openPage(ui.url, '#chat');
   await expectText(page.locator('main'), 'DEEPSEEK_API_KEY');
@@ -71,5 +74,6 @@ test('with no model, Chat says how to get one; then a reply streams, and can be 
   await model.requests[0].closed;
   await expectText(page.getByRole('log'), 'Stopped');
   await say(page, 'Go on');
-  await expectText(page.getByRole('log'), 'The end.');
+  await expectText(page.getByRole('log'), '注意：山上有“庙”。**代码：** The end.');
+  await expect.poll(() => page.locator('.markdown strong').allInnerTexts()).toEqual(['注意：', '“庙”', 'The end.']);
 });

@@ -1,9 +1,10 @@
 import { afterAll, expect, test } from 'vitest';
 import { parseJson } from '../../src/platform/json.js';
 import { configWith, everything, showroom, startInspector } from '../support/inspector.js';
+import { cellar } from '../web/cellar.js';
 import { button, choose, expectText, field, openPage } from './page.js';
 
-const ui = await startInspector(configWith({ everything, showroom }));
+const ui = await startInspector(configWith({ everything, showroom, cellar }));
 afterAll(() => ui.close());
 const shownJson = async (result) => parseJson(await result.locator('pre').innerText());
 
@@ -70,6 +71,17 @@ test('a form sends only what was touched, with huge integers exact, and agrees w
   await modes.getByText('Form').click();
   expect(await field(page, 'id').inputValue()).toBe('9007199254740993');
   await sends({ id: 9007199254740993n, extra: [1] });
+});
+
+test('variants and choices can be told apart, and a change of variant keeps what was typed', async () => {
+  const page = await openPage(ui.url);
+  const result = await choose(page, 'cellar', 'Tools', 'find');
+  await field(page, 'name').fill('Rioja');
+  await field(page, 'id').selectOption({ label: '"1"' });
+  await field(page, 'The kind of Arguments').selectOption({ label: '2. name, year' });
+  await field(page, 'year').fill('2019');
+  await button(page, 'Call').click();
+  await expect.poll(() => shownJson(result)).toEqual({ id: '1', name: 'Rioja', year: 2019 });
 });
 
 test('images, audio, errors, templates and prompts are shown, with completion', async () => {
@@ -153,4 +165,8 @@ test('it follows the browser into Chinese, dark and a narrow window', async () =
   await page.reload();
   await button(page, 'Restart').waitFor();
   expect(await background()).toBe('rgb(255, 255, 255)');
+
+  await button(page, 'Dark theme').click();
+  await page.emulateMedia({ colorScheme: 'light' });
+  await expect.poll(background).toBe('rgb(255, 255, 255)');
 });

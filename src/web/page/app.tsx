@@ -63,21 +63,13 @@ function TopBar(): JSX.Element {
         ))}
       </nav>
       <span class="row tight">
-        <button
-          type="button"
-          class="quiet"
-          onClick={() => {
-            language.value = language.value === 'en' ? 'zh-CN' : 'en';
-          }}
-        >
+        <button type="button" class="quiet" onClick={() => language.toggle()}>
           {language.value === 'en' ? '中文' : 'EN'}
         </button>
         <IconButton
           icon={dark ? 'sun' : 'moon'}
           label={t(dark ? 'Light theme' : 'Dark theme')}
-          onClick={() => {
-            theme.value = dark ? 'light' : 'dark';
-          }}
+          onClick={() => theme.toggle()}
         />
       </span>
     </header>

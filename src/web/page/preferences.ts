@@ -1,15 +1,39 @@
-import { effect, type Signal, signal } from '@preact/signals';
+import { computed, effect, type ReadonlySignal, signal } from '@preact/signals';
 
-/** One of two choices: the browser's, until the user picks. */
-function preference<Choice extends string>(name: string, choices: [Choice, Choice], second: boolean): Signal<Choice> {
-  const usual = choices[second ? 1 : 0];
-  const chosen = signal(choices.find((choice) => choice === localStorage.getItem(name)) ?? usual);
-  effect(() => (chosen.value === usual ? localStorage.removeItem(name) : localStorage.setItem(name, chosen.value)));
-  return chosen;
+interface Preference<Choice> {
+  readonly value: Choice;
+  toggle(): void;
 }
 
-export const language = preference('language', ['en', 'zh-CN'], navigator.language.startsWith('zh'));
-export const theme = preference('theme', ['light', 'dark'], matchMedia('(prefers-color-scheme: dark)').matches);
+/** One of two choices: the browser's, unless the user has picked the other. */
+function preference<Choice extends string>(
+  name: string,
+  [first, second]: [Choice, Choice],
+  prefersSecond: ReadonlySignal<boolean>,
+): Preference<Choice> {
+  const picked = signal([first, second].find((choice) => choice === localStorage.getItem(name)));
+  const usual = computed(() => (prefersSecond.value ? second : first));
+  return {
+    get value() {
+      return picked.value ?? usual.value;
+    },
+    toggle() {
+      const next = this.value === first ? second : first;
+      picked.value = next === usual.value ? undefined : next;
+      if (picked.value) localStorage.setItem(name, next);
+      else localStorage.removeItem(name);
+    },
+  };
+}
+
+const darkScheme = matchMedia('(prefers-color-scheme: dark)');
+const prefersDark = signal(darkScheme.matches);
+darkScheme.addEventListener('change', ({ matches }) => {
+  prefersDark.value = matches;
+});
+
+export const language = preference('language', ['en', 'zh-CN'], signal(navigator.language.startsWith('zh')));
+export const theme = preference('theme', ['light', 'dark'], prefersDark);
 
 effect(() => {
   document.documentElement.lang = language.value;

@@ -1,9 +1,24 @@
 // A model's Markdown as elements. No HTML is ever made: tags stay text, and an image is only a link.
 import { decodeHTMLStrict } from 'entities/decode';
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from 'marked';
 import type { ComponentChildren, JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { TextBlock } from '../parts/json.js';
+
+const BOLD = /^\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*(?!\*)/;
+
+/** CommonMark wants a space beside bold text that starts or ends with punctuation, and Chinese has no spaces. */
+class ChineseTokenizer extends Tokenizer {
+  override emStrong(source: string, masked: string, before = ''): Tokens.Em | Tokens.Strong | undefined {
+    const [raw, text] = BOLD.exec(source) ?? [];
+    if (!raw || !text || !/\p{scx=Han}/u.test(before + source.slice(0, raw.length + 1))) {
+      return super.emStrong(source, masked, before);
+    }
+    return { type: 'strong', raw, text, tokens: this.lexer.inlineTokens(text) };
+  }
+}
+
+const lex = (text: string): Token[] => Lexer.lex(text, { gfm: true, breaks: true, tokenizer: new ChineseTokenizer() });
 
 const all = (tokens: Token[] = []): ComponentChildren => tokens.map((token) => element(token as MarkedToken));
 
@@ -77,5 +92,5 @@ function element(token: MarkedToken): ComponentChildren {
 }
 
 export function Markdown({ text }: { text: string }): JSX.Element {
-  return <div class="markdown">{useMemo(() => all(Lexer.lex(text, { gfm: true, breaks: true })), [text])}</div>;
+  return <div class="markdown">{useMemo(() => all(lex(text)), [text])}</div>;
 }

@@ -119,16 +119,35 @@ function tagsOf(shape: Shape, root: JsonSchema): [string, unknown][] {
   });
 }
 
+/** An object is known by the fields that it needs, or else by those that it has. */
+function variantName(variant: Shape): string {
+  const needed = variant.kind === 'object' ? variant.required : [];
+  const names = needed.length > 0 || variant.kind !== 'object' ? needed : variant.properties.map(([key]) => key);
+  return [...new Set(names)].slice(0, 4).map(text).join(', ') || typeHint(variant) || 'JSON';
+}
+
 function UnionControl(props: ControlProps<'union'>): JSX.Element {
   const { name, shape, place, required, value, onChange } = props;
   const variants = shape.variants.map((variant) => shapeOf(variant, place.root));
   const tags = variants.map((variant) => tagsOf(variant, place.root));
   const holds = (variant: Shape, index: number): boolean =>
     fits(variant, value) && (tags[index] ?? []).every(([key, tag]) => same(own(value, key), tag));
-  const [chosen, setChosen] = useState(() => Math.max(0, variants.findIndex(holds)));
+  const isComplete = (variant: Shape, index: number): boolean =>
+    holds(variant, index) &&
+    (variant.kind !== 'object' || variant.required.every((key) => own(value, text(key)) !== undefined));
+  const [chosen, setChosen] = useState(
+    () => [isComplete, holds].map((test) => variants.findIndex(test)).find((index) => index >= 0) ?? 0,
+  );
   const choose = (index: number): void => {
+    const next = variants[index] as Shape;
+    // What was typed into a field that both variants have stays.
+    const kept = (next.kind === 'object' ? next.properties : [])
+      .filter(([key, schema]) => own(value, key) !== undefined && fits(shapeOf(schema, place.root), own(value, key)))
+      .map(([key]) => [key, own(value, key)]);
+    const start = blank(next, place.root);
     setChosen(index);
-    onChange(required ? blank(variants[index] as Shape, place.root) : undefined);
+    if (kept.length > 0) onChange({ ...(start as object), ...Object.fromEntries(kept) });
+    else onChange(required ? start : undefined);
   };
   return (
     <div class="stack tight">
@@ -140,7 +159,8 @@ function UnionControl(props: ControlProps<'union'>): JSX.Element {
       >
         {variants.map((variant, index) => (
           <option key={index} value={index}>
-            {text(tags[index]?.[0]?.[1]) || `${index + 1}. ${text(variant.schema.title) || typeHint(variant)}`}
+            {text(tags[index]?.[0]?.[1]) ||
+              `${index + 1}. ${(variant.schema.title !== shape.schema.title && text(variant.schema.title)) || variantName(variant)}`}
           </option>
         ))}
       </select>

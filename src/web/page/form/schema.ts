@@ -47,7 +47,9 @@ function flatten(given: unknown, root: JsonSchema, budget: { steps: number }): J
 function choicesOf(schema: JsonSchema): Choice[] | undefined {
   if ('const' in schema) return [{ value: schema.const, label: text(schema.title) || shown(schema.const) }];
   if (!Array.isArray(schema.enum)) return undefined;
-  return schema.enum.map((value, index) => ({ value, label: text(list(schema.enumNames)[index]) || shown(value) }));
+  // Among other types, "1" and "null" need their quotes.
+  const label = schema.enum.every((value) => typeof value === 'string' || value === null) ? shown : stringifyJson;
+  return schema.enum.map((value, index) => ({ value, label: text(list(schema.enumNames)[index]) || label(value) }));
 }
 
 export function shapeOf(given: unknown, root: JsonSchema, budget = { steps: MAX_STEPS }): Shape {

@@ -4,7 +4,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../platform/errors.js';
 import type { CallToolResult, GetPromptResult, Progress, ReadResourceResult } from '../../../protocol/types.js';
-import { type CallOptions, Failure } from '../api.js';
+import { type CallOptions, Failure } from '../wire.js';
 import { duration, t, text } from '../words.js';
 import { Boundary, Tabs } from './basics.js';
 import { Block, ProgressBar, ResourceContent, ToolResult } from './content.js';

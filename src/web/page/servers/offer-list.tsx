@@ -2,17 +2,25 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { Boundary, isNarrow, moveWithArrows } from '../parts/basics.js';
 import { Icon } from '../parts/icon.js';
+import { useRemembered } from '../parts/remembered.js';
 import { count, t } from '../words.js';
 import { OfferPanel } from './offer-panel.js';
-import type { Offer } from './offers.js';
+import type { Offer, Topic } from './offers.js';
 
 const PAGE = 150;
 
+interface OfferListProps {
+  server: string;
+  topic: Topic;
+  label: string;
+  offers: Offer[];
+}
+
 /** A list beside the chosen offer. In a narrow window they take turns. */
-export function OfferList({ server, label, offers }: { server: string; label: string; offers: Offer[] }): JSX.Element {
+export function OfferList({ server, topic, label, offers }: OfferListProps): JSX.Element {
   const [words, setWords] = useState('');
   const [limit, setLimit] = useState(PAGE);
-  const [key, setKey] = useState<string>();
+  const [key, setKey] = useRemembered(`${topic} ${server}`);
   const [opened, setOpened] = useState<boolean>();
   const frame = useRef<HTMLDivElement>(null);
   const matching = useMemo(() => {

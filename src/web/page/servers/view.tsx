@@ -1,11 +1,12 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import type { ListsView, ServerView } from '../../views.js';
 import { act, part } from '../api.js';
 import { Empty, moveWithArrows, Tabs } from '../parts/basics.js';
 import { useFollow } from '../parts/follow.js';
 import { Icon } from '../parts/icon.js';
 import { Json, TextBlock } from '../parts/json.js';
+import { useRemembered } from '../parts/remembered.js';
 import { clock, type Phrase, t, text } from '../words.js';
 import { OfferList } from './offer-list.js';
 import { offersOf, type Topic } from './offers.js';
@@ -60,7 +61,7 @@ function About({ description }: Pick<ServerView, 'description'>): JSX.Element {
 function Heading({ server, tokens }: { server: ServerView; tokens: number }): JSX.Element {
   const { name, state, description, source } = server;
   const facts = description && [
-    `${text(description.info?.name)} ${text(description.info?.version)}`,
+    `${text(description.info?.name).slice(0, 60)} ${text(description.info?.version).slice(0, 30)}`,
     description.transport,
     `${text(description.protocolVersion)} (${t(description.era === 'modern' ? 'stateless era' : 'handshake era')})`,
     t('~{count} tokens', { count: tokens }),
@@ -102,7 +103,7 @@ function ServerPage({ server }: { server: ServerView }): JSX.Element {
   const { name, state, error } = server;
   const lists = part(`lists:${name}`);
   const offers = useMemo(() => offersOf(lists ?? NO_LISTS), [lists]);
-  const [chosen, setChosen] = useState<Tab>();
+  const [chosen, setChosen] = useRemembered<Tab>(`tab ${name}`);
   const topics = Object.keys(TOPICS) as Topic[];
   const tab = chosen ?? topics.find((topic) => offers[topic].length > 0) ?? (state === 'running' ? 'tools' : 'log');
   const tabs = [
@@ -120,7 +121,7 @@ function ServerPage({ server }: { server: ServerView }): JSX.Element {
       ) : tab === 'about' ? (
         <About description={server.description} />
       ) : offers[tab].length > 0 ? (
-        <OfferList key={tab} server={name} label={t(TOPICS[tab].label)} offers={offers[tab]} />
+        <OfferList key={tab} server={name} topic={tab} label={t(TOPICS[tab].label)} offers={offers[tab]} />
       ) : (
         <Empty icon="servers" title={t(state === 'running' ? TOPICS[tab].none : STATES[state])} />
       )}
@@ -130,7 +131,7 @@ function ServerPage({ server }: { server: ServerView }): JSX.Element {
 
 export function ServersView(): JSX.Element {
   const servers = part('servers') ?? [];
-  const [name, setName] = useState<string>();
+  const [name, setName] = useRemembered('server');
   const chosen = servers.find((server) => server.name === name) ?? servers[0];
   if (!chosen) {
     return (

@@ -154,7 +154,7 @@ function FeedView({ feed, active }: { feed: Feed; active: boolean }): JSX.Elemen
 
 export function TraceView({ active }: { active: boolean }): JSX.Element {
   const recording = part('recording');
-  const feed = useMemo(() => new Feed(recording ? 'recording' : 'live'), [recording]);
+  const feed = useMemo(() => new Feed(recording ? 'recording' : 'live'), [recording?.id]);
   return (
     <>
       {recording && (
