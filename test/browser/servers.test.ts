@@ -76,6 +76,7 @@ test('a form sends only what was touched, with huge integers exact, and agrees w
 test('variants and choices can be told apart, and a change of variant keeps what was typed', async () => {
   const page = await openPage(ui.url);
   const result = await choose(page, 'cellar', 'Tools', 'find');
+  await expectText(page.locator('form'), 'Name 酒名');
   await field(page, 'name').fill('Rioja');
   await field(page, 'id').selectOption({ label: '"1"' });
   await field(page, 'The kind of Arguments').selectOption({ label: '2. name, year' });

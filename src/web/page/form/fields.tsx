@@ -8,6 +8,7 @@ import { Icon } from '../parts/icon.js';
 import { t, text } from '../words.js';
 import { ChoiceInput, type InputProps, JsonInput, NumberInput, TextInput } from './inputs.js';
 import { blank, fits, own, type Shape, same, shapeOf, typeHint } from './schema.js';
+import { carriedOver, variantLabel, variantOf } from './variants.js';
 
 const MAX_DEPTH = 10;
 
@@ -26,6 +27,7 @@ type ControlProps<Kind = Shape['kind']> = Omit<InputProps, 'schema'> & {
 };
 
 const deeper = ({ root, depth }: Place): Place => ({ root, depth: depth + 1 });
+const letters = (words: string): string => words.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
 
 function AddButton({ label, onClick }: { label: string; onClick(): void }): JSX.Element {
   return (
@@ -111,43 +113,13 @@ function ObjectControl({ name, shape, place, value, onChange }: ControlProps<'ob
   );
 }
 
-/** The value of a property that can have only one, as tells the variants of a union apart. */
-function tagsOf(shape: Shape, root: JsonSchema): [string, unknown][] {
-  return (shape.kind === 'object' ? shape.properties : []).flatMap(([key, schema]): [string, unknown][] => {
-    const field = shapeOf(schema, root);
-    return field.kind === 'choice' && field.choices.length === 1 ? [[key, field.choices[0]?.value]] : [];
-  });
-}
-
-/** An object is known by the fields that it needs, or else by those that it has. */
-function variantName(variant: Shape): string {
-  const needed = variant.kind === 'object' ? variant.required : [];
-  const names = needed.length > 0 || variant.kind !== 'object' ? needed : variant.properties.map(([key]) => key);
-  return [...new Set(names)].slice(0, 4).map(text).join(', ') || typeHint(variant) || 'JSON';
-}
-
 function UnionControl(props: ControlProps<'union'>): JSX.Element {
   const { name, shape, place, required, value, onChange } = props;
   const variants = shape.variants.map((variant) => shapeOf(variant, place.root));
-  const tags = variants.map((variant) => tagsOf(variant, place.root));
-  const holds = (variant: Shape, index: number): boolean =>
-    fits(variant, value) && (tags[index] ?? []).every(([key, tag]) => same(own(value, key), tag));
-  const isComplete = (variant: Shape, index: number): boolean =>
-    holds(variant, index) &&
-    (variant.kind !== 'object' || variant.required.every((key) => own(value, text(key)) !== undefined));
-  const [chosen, setChosen] = useState(
-    () => [isComplete, holds].map((test) => variants.findIndex(test)).find((index) => index >= 0) ?? 0,
-  );
+  const [chosen, setChosen] = useState(() => variantOf(value, variants, place.root));
   const choose = (index: number): void => {
-    const next = variants[index] as Shape;
-    // What was typed into a field that both variants have stays.
-    const kept = (next.kind === 'object' ? next.properties : [])
-      .filter(([key, schema]) => own(value, key) !== undefined && fits(shapeOf(schema, place.root), own(value, key)))
-      .map(([key]) => [key, own(value, key)]);
-    const start = blank(next, place.root);
     setChosen(index);
-    if (kept.length > 0) onChange({ ...(start as object), ...Object.fromEntries(kept) });
-    else onChange(required ? start : undefined);
+    onChange(carriedOver(value, variants[index] as Shape, required, place.root));
   };
   return (
     <div class="stack tight">
@@ -159,8 +131,7 @@ function UnionControl(props: ControlProps<'union'>): JSX.Element {
       >
         {variants.map((variant, index) => (
           <option key={index} value={index}>
-            {text(tags[index]?.[0]?.[1]) ||
-              `${index + 1}. ${(variant.schema.title !== shape.schema.title && text(variant.schema.title)) || variantName(variant)}`}
+            {variantLabel(variant, index, shape, place.root)}
           </option>
         ))}
       </select>
@@ -199,8 +170,7 @@ function Field({ onRemove, ...props }: Omit<ControlProps, 'id'> & { onRemove?():
   const isNull = shape.nullable && value === null;
   const remove = onRemove ?? (!required && isObject(value) && shape.kind === 'object' && (() => onChange(undefined)));
   const title = text(shape.schema.title);
-  const addsToName = title.replace(/\W/g, '').toLowerCase() !== name.replace(/[\W_]/g, '').toLowerCase();
-  const about = [addsToName && title, text(shape.schema.description)].filter(Boolean).join(' · ');
+  const about = [letters(title) !== letters(name) && title, text(shape.schema.description)].filter(Boolean).join(' · ');
   return (
     <div class="field">
       <div class="row">
