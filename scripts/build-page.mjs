@@ -13,7 +13,7 @@ const { output } = await build({
   output: { dir: target, minify: true },
 });
 
-const styles = ['base', 'parts', 'servers', 'chat', 'trace'].map((name) => `${source}/styles/${name}.css`);
+const styles = ['base', 'parts', 'form', 'servers', 'chat', 'trace'].map((name) => `${source}/styles/${name}.css`);
 writeFileSync(`${target}/page.css`, styles.map((path) => readFileSync(path, 'utf8')).join('\n'));
 for (const name of ['index.html', 'icon.svg']) copyFileSync(`${source}/${name}`, `${target}/${name}`);
 

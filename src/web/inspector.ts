@@ -17,7 +17,7 @@ export interface InspectorFlags extends ChatFlags, ModelFlags, TraceLimits {
   maxUploadBytes: number;
 }
 
-export interface InspectorSetting {
+interface InspectorSetting {
   flags: InspectorFlags;
   sources: Record<string, ServerSource>;
   /** How a command line names each server. */
@@ -28,7 +28,7 @@ export interface InspectorSetting {
   makeHub(options: HubOptions): Promise<Hub>;
 }
 
-export interface Inspector extends Omit<Site, 'close'> {
+interface Inspector extends Omit<Site, 'close'> {
   close(): Promise<void>;
 }
 

@@ -9,7 +9,7 @@ import { note, print, terminalJson } from '../output.js';
 import { serversFor } from '../server-words.js';
 import { type ChosenServers, chooseServers, makeHub, secretsOf } from '../servers.js';
 
-export type UiOptions = GlobalOptions & Omit<InspectorFlags, 'reword'> & { open: boolean; watch: boolean };
+type UiOptions = GlobalOptions & Omit<InspectorFlags, 'reword'> & { open: boolean; watch: boolean };
 
 /** For each server, the words that name it alone. Paths are absolute, since the command is pasted elsewhere. */
 async function wordsByServer(
