@@ -1,6 +1,7 @@
 import { LocalError, UsageError } from '../platform/errors.js';
 import { shownUrl } from '../platform/http.js';
 import { isObject } from '../platform/json.js';
+import { timerDelay } from '../platform/timers.js';
 import type { Connection } from '../rpc/connection.js';
 import { Client } from './client.js';
 import { openMemory } from './memory.js';
@@ -52,13 +53,10 @@ export async function connect(target: Target, options: ConnectOptions = {}): Pro
   const { name, limits } = setup;
 
   const abort = (): void => start.abort(signal?.reason);
-  const timer = setTimeout(
-    () => {
-      const message = `${name} did not start in ${limits.startTimeout / 1000} s (setting: startTimeout).`;
-      start.abort(new LocalError('timeout', message, { server: name }));
-    },
-    Math.min(limits.startTimeout, 2 ** 31 - 1),
-  );
+  const timer = setTimeout(() => {
+    const message = `${name} did not start in ${limits.startTimeout / 1000} s (setting: startTimeout).`;
+    start.abort(new LocalError('timeout', message, { server: name }));
+  }, timerDelay(limits.startTimeout));
   signal?.addEventListener('abort', abort);
   try {
     const connection = await open(target, setup);

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UsageError } from '../platform/errors.js';
 import { isObject, type JsonObject } from '../platform/json.js';
+import { timerDelay } from '../platform/timers.js';
 import { fold } from './document.js';
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export function asText(value: unknown, what: string): string {
   if (typeof value === 'string') return value;
@@ -72,7 +71,7 @@ export class Fields {
       /^(\d+(?:\.\d+)?(?:e\+?\d+)?)\s*(ms|s|m|min|h)?$/.exec(String(value).trim().toLowerCase()) ?? [];
     const time = Math.round(Number(amount) * (UNITS[suffix ?? ''] ?? unit));
     if (!(time > 0)) throw new UsageError(`"${key}" must be a time above 0, such as "30s" or "5m".`);
-    return Math.min(time, LONGEST_TIMER);
+    return timerDelay(time);
   }
 
   list(...names: string[]): string[] | undefined {

@@ -1,5 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { UsageError } from '../../platform/errors.js';
+import { timerDelay } from '../../platform/timers.js';
 import type { Face } from './face.js';
 import type { ChatOptions } from './options.js';
 
@@ -51,7 +52,7 @@ export async function readPipedInput(options: ChatOptions, face: Face, signal: A
           NOTICE_DELAY,
         ),
         // Input that is already there is read before the immediate runs, however busy the machine is.
-        setTimeout(() => setImmediate(giveUp), Math.min(stdinWait * 1000, 2 ** 31 - 1)),
+        setTimeout(() => setImmediate(giveUp), timerDelay(stdinWait * 1000)),
       );
       signal.addEventListener('abort', () => reject(signal.reason));
       signal.throwIfAborted();
