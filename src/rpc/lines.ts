@@ -2,16 +2,22 @@
 import type { Writable } from 'node:stream';
 
 const NEWLINE = 0x0a;
+const REPLACEMENT = '\ufffd';
 /** Enough of an oversized line's two ends to find its id. */
 const EDGE_BYTES = 256;
 /** A peer can start on a batch of this many characters while we prepare the next. */
 const FLUSH_LENGTH = 4096;
 
 export interface LineListener {
-  onLine(line: string): void;
+  /** `damaged` means that its bytes were not UTF-8, so that it holds U+FFFD in their place. */
+  onLine(line: string, damaged: boolean): void;
   /** A line past the limit was skipped. `head` and `tail` are its first and last bytes. */
   onOversize(head: string, tail: string): void;
 }
+
+/** A peer may send U+FFFD itself, so the bytes decide. Loaded late, since an import would slow every start. */
+const isDamaged = (text: string, bytes: Buffer): boolean =>
+  text.includes(REPLACEMENT) && !process.getBuiltinModule('node:buffer').isUtf8(bytes);
 
 export class LineReader {
   readonly #maxBytes: number;
@@ -30,13 +36,22 @@ export class LineReader {
     const last = chunk.lastIndexOf(NEWLINE);
     // Lines that began earlier, or may be too long, go one by one; the rest is decoded in one piece.
     while (start <= last && (this.#partialBytes > 0 || last - start > this.#maxBytes)) {
-      const end = chunk.indexOf(NEWLINE, start);
-      this.#keep(chunk.subarray(start, end));
-      this.end();
-      start = end + 1;
+      start = this.#takeLine(chunk, start);
     }
-    if (start < last) for (const line of chunk.toString('utf8', start, last).split('\n')) this.#emit(line);
+    if (start < last) {
+      const text = chunk.toString('utf8', start, last);
+      if (text.includes(REPLACEMENT)) while (start <= last) start = this.#takeLine(chunk, start);
+      else for (const line of text.split('\n')) this.#emit(line, false);
+    }
     if (last + 1 < chunk.length) this.#keep(chunk.subarray(last + 1));
+  }
+
+  /** Returns where the next line starts. */
+  #takeLine(chunk: Buffer, start: number): number {
+    const end = chunk.indexOf(NEWLINE, start);
+    this.#keep(chunk.subarray(start, end));
+    this.end();
+    return end + 1;
   }
 
   /** Ends the current line, as when input stops without a newline. */
@@ -46,12 +61,16 @@ export class LineReader {
     this.#partialBytes = 0;
     this.#skipped = undefined;
     if (skipped) this.#listener.onOversize(skipped.head.toString(), skipped.tail.toString());
-    else this.#emit(Buffer.concat(parts).toString());
+    else {
+      const bytes = Buffer.concat(parts);
+      const line = bytes.toString();
+      this.#emit(line, isDamaged(line, bytes));
+    }
   }
 
-  #emit(line: string): void {
+  #emit(line: string, damaged: boolean): void {
     const text = line.trim();
-    if (text !== '') this.#listener.onLine(text);
+    if (text !== '') this.#listener.onLine(text, damaged);
   }
 
   #keep(part: Buffer): void {

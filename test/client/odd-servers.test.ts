@@ -52,6 +52,8 @@ describe('what a server prints', () => {
 
   test('bytes that are not UTF-8 are named', async () => {
     const { client, oddities } = await open();
+    expect(await textOf(client, 'echo', { message: '\ufffd' })).toBe('\ufffd');
+    expect(oddities.map(({ kind }) => kind)).not.toContain('invalid-encoding');
     await textOf(client, 'gbk');
     expect(oddities.at(-1).message).toContain('not UTF-8');
   });

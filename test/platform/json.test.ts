@@ -64,3 +64,18 @@ test('lines come out the same however the bytes are cut, and only overlong ones 
     seeded,
   );
 });
+
+test('only a line whose own bytes are not UTF-8 counts as damaged, however the bytes are cut', () => {
+  const gbk = Buffer.from([0xd5, 0xc5]);
+  const line = fc.constantFrom(Buffer.from('a'), Buffer.from('中'), Buffer.from('\ufffd'), gbk);
+  fc.assert(
+    fc.property(fc.array(line), fc.integer({ min: 1, max: 40 }), (lines, size) => {
+      const flags = [];
+      const reader = new LineReader(100, { onLine: (_, damaged) => flags.push(damaged), onOversize() {} });
+      const bytes = Buffer.concat(lines.flatMap((each) => [each, Buffer.from('\n')]));
+      for (let at = 0; at < bytes.length; at += size) reader.push(bytes.subarray(at, at + size));
+      expect(flags).toEqual(lines.map((each) => each === gbk));
+    }),
+    seeded,
+  );
+});

@@ -66,6 +66,18 @@ test('each bad message gets its error, and the server goes on', async () => {
   ]);
 });
 
+test('a request that is not UTF-8 is refused, and its neighbours are served', async () => {
+  const server = start();
+  const line = (id, text) => `${JSON.stringify(modern(id, 'tools/call', tool('echo', { text })))}\n`;
+  const gbk = Buffer.from(line(2, '\xd5\xc5\xc8\xfd'), 'latin1');
+  server.child.stdin.write(Buffer.concat([Buffer.from(line(1, '\ufffd')), gbk, Buffer.from(line(3, '张三'))]));
+  expect((await server.end()).sort((a, b) => a.id - b.id)).toMatchObject([
+    { id: 1, result: { structuredContent: { text: '\ufffd' } } },
+    { id: 2, error: { code: -32700, message: expect.stringContaining('not UTF-8') } },
+    { id: 3, result: { structuredContent: { text: '张三' } } },
+  ]);
+});
+
 test('batches are answered together in 2025-03-26, and refused in other revisions', async () => {
   const server = start({ maxBatchLength: 4 });
   const note = rpc(undefined, 'notifications/initialized');

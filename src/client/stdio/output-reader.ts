@@ -19,9 +19,9 @@ export class OutputReader implements LineListener {
     this.#onLogLine = onLogLine;
   }
 
-  onLine(line: string): void {
+  onLine(line: string, damaged: boolean): void {
     const { limits, onOddity } = this.#caller.setup;
-    if (line.includes('\ufffd')) {
+    if (damaged) {
       onOddity('invalid-encoding', 'its output holds bytes that are not UTF-8 (GBK, perhaps). Make it write UTF-8.');
     }
     let value: unknown;

@@ -1,6 +1,7 @@
 import type { Writable } from 'node:stream';
 import { Session } from '../../legacy/server/session.js';
-import type { RpcMessage } from '../../protocol/types.js';
+import { ErrorCode, McpError } from '../../protocol/errors.js';
+import type { RequestId, RpcMessage } from '../../protocol/types.js';
 import { Dispatcher, type Outlet } from '../../rpc/dispatcher.js';
 import {
   claimsModern,
@@ -27,6 +28,8 @@ const CHANGE_NOTICE = /\/(list_changed|updated)$/;
 const isCongested = ({ maxBufferedBytes }: ServeLimits): boolean =>
   process.stdout.writableLength > maxBufferedBytes && process.stdout.writableNeedDrain;
 
+const idOf = (line: string): RequestId | undefined => idFromEdges(line.slice(0, 256), line.slice(-256));
+
 /** Both eras at once: each request is served by the rules that it claims. */
 class StdioChannel implements Outlet, LineListener {
   readonly dispatcher: Dispatcher;
@@ -43,16 +46,20 @@ class StdioChannel implements Outlet, LineListener {
     this.session.watch((message) => this.send(message));
   }
 
-  onLine(line: string): void {
+  onLine(line: string, damaged: boolean): void {
+    if (damaged) {
+      // A tool must not run on text that was lost in decoding.
+      const error = new McpError(ErrorCode.ParseError, 'Parse error: the message is not UTF-8. Convert it first.');
+      this.#refuse(idOf(line), error);
+      return;
+    }
     let value: unknown;
     try {
       value = parseMessage(line, this.dispatcher.limits.maxDepth);
     } catch (error) {
       // Text that is too deep may still say who is waiting for it.
       const wellFormed = (error as Error).message.includes('maxDepth');
-      this.finish(
-        errorResponse((wellFormed ? idFromEdges(line.slice(0, 256), line.slice(-256)) : null) ?? null, error),
-      );
+      this.finish(errorResponse((wellFormed ? idOf(line) : null) ?? null, error));
       return;
     }
     this.#tap?.('to-server', value);
@@ -71,7 +78,12 @@ class StdioChannel implements Outlet, LineListener {
   }
 
   onOversize(head: string, tail: string): void {
-    const response = errorResponse(idFromEdges(head, tail) ?? null, tooLarge(this.dispatcher.limits.maxMessageBytes));
+    this.#refuse(idFromEdges(head, tail), tooLarge(this.dispatcher.limits.maxMessageBytes));
+  }
+
+  /** The unread message is a request, or the answer to a question of ours. */
+  #refuse(id: RequestId | undefined, error: McpError): void {
+    const response = errorResponse(id ?? null, error);
     if (!this.session.questions.answer(response)) this.finish(response);
   }
 
