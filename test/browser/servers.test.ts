@@ -109,6 +109,9 @@ test('images, audio, errors, templates and prompts are shown, with completion', 
   await choose(page, 'showroom', 'Tools', 'beep');
   await button(page, 'Call').click();
   await expect.poll(() => result.locator('audio').evaluate((audio) => audio.duration)).toBeGreaterThan(0);
+  await choose(page, 'cellar', 'Tools', 'backup');
+  await button(page, 'Call').click();
+  await expectText(result, 'This file holds a secret');
   await choose(page, 'showroom', 'Tools', 'fail');
   await button(page, 'Call').click();
   await expectText(result, 'Tool error');

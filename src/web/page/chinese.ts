@@ -23,6 +23,7 @@ export const chinese = {
   Filter: '筛选',
   'Try again': '重试',
   'Show more': '显示更多',
+  'This file holds a secret, so it is not shown.': '此文件含有密钥，因此不予显示。',
   'Save as a file': '保存为文件',
   'Nothing matches.': '没有匹配项。',
   '{count} more characters': '还有 {count} 个字符',

@@ -1,6 +1,7 @@
 // What servers return. Media comes only from the bytes in the message, so nothing is ever fetched.
 import type { JSX } from 'preact';
 import { stringifyJson } from '../../../platform/json.js';
+import { MASK } from '../../../platform/secrets.js';
 import type {
   BlobResourceContents,
   CallToolResult,
@@ -17,6 +18,7 @@ import { Json, TextOrJson } from './json.js';
 function Binary({ data, mimeType, name }: { data: string; mimeType: unknown; name?: string }): JSX.Element {
   const [, type = 'application/octet-stream', kind, subtype = 'bin'] =
     /^((\w+)\/(\w+)[\w.+-]*)/.exec(text(mimeType)) ?? [];
+  if (data.includes(MASK)) return <p class="callout warning">{t('This file holds a secret, so it is not shown.')}</p>;
   const source = `data:${type};base64,${data}`;
   const save = async (): Promise<void> =>
     saveFile(name || `${kind ?? 'data'}.${subtype}`, [Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))]);
