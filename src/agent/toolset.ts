@@ -10,7 +10,7 @@ import {
   toolNamed,
 } from '../hub/search-tools.js';
 import type { ModelTool, ToolCall } from '../models/types.js';
-import type { JsonObject } from '../platform/json.js';
+import { type JsonObject, stringifyJson } from '../platform/json.js';
 import { toToolResult } from '../schema/index.js';
 import type { History } from './history.js';
 import type { Limits } from './options.js';
@@ -30,6 +30,17 @@ export interface ToolsetSources {
   typedAnswer?: TypedAnswer;
   /** What to add to a search result about the servers it names. */
   notesOn(servers: string[]): string;
+}
+
+/** By an agent's functions, which stand for the agent. */
+const lastOffered = new WeakMap<AgentTool[], { json: string; definitions: readonly ModelTool[] }>();
+
+/** The last question's array if nothing changed: with a new one, a model encodes every tool and message again. */
+function reused(functions: AgentTool[], definitions: readonly ModelTool[]): readonly ModelTool[] {
+  const [last, json] = [lastOffered.get(functions), stringifyJson(definitions)];
+  if (last?.json === json) return last.definitions;
+  lastOffered.set(functions, { json, definitions });
+  return definitions;
 }
 
 /** The tools that a model is offered, and the way from its calls back to them. */
@@ -73,9 +84,10 @@ export class Toolset {
     }
     for (const tool of tools) this.#byName.set(tool.definition.name, tool);
     const { name, description, inputSchema } = CALL_TOOL;
-    this.definitions = this.searching
+    const offered = this.searching
       ? tools.map((tool) => tool.definition).toSpliced(1, 0, { name, description, inputSchema })
       : definitions;
+    this.definitions = reused(functions, offered);
   }
 
   #findTool(notesOn: ToolsetSources['notesOn']): AgentTool {

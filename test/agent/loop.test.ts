@@ -275,3 +275,25 @@ test("a model's repeated and missing call ids are made unique", async () => {
   const { results } = await run(new Agent({ model: { id: 'own/ids', stream }, tools: { now: () => 'noon' } }));
   expect(new Set(results.map((result) => result.call.id).filter(Boolean)).size).toBe(6);
 });
+
+test('a model gets the same array of tools from question to question, until the tools change', async () => {
+  const offered = [];
+  const model = {
+    id: 'own/model',
+    async *stream({ tools }) {
+      offered.push(tools);
+      yield { type: 'finish', reason: 'stop', message: { role: 'assistant', text: 'Done', toolCalls: [] } };
+    },
+  };
+  const sums = serverOf({ add });
+  const agent = new Agent({ model, servers: { sums } });
+  onTestFinished(() => agent.close());
+  await agent.ask('One');
+  await agent.ask('Two');
+  expect(offered[1]).toBe(offered[0]);
+
+  sums.registerTool('zero', {}, () => 0);
+  await agent.hub.refresh();
+  await agent.ask('Three');
+  expect(offered[2].map(({ name }) => name)).toEqual(['add', 'zero']);
+});
