@@ -3,6 +3,7 @@ import { isObject } from '../../platform/json.js';
 import type { Prompt, Tool } from '../../protocol/types.js';
 
 const SUMMARY_LENGTH = 160;
+const PAST_SUMMARY = new RegExp(`^(.{${SUMMARY_LENGTH}}).+`, 'u');
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
@@ -17,7 +18,6 @@ export function promptSignature({ name, arguments: declared = [] }: Prompt): str
 
 /** A heading, with the start of its description indented below. */
 export function entry(heading: string, description: string | undefined, indent: string): string {
-  const characters = [...oneLine((description ?? '').slice(0, 4 * SUMMARY_LENGTH))];
-  const summary = characters.slice(0, SUMMARY_LENGTH).join('') + (characters.length > SUMMARY_LENGTH ? '…' : '');
+  const summary = oneLine((description ?? '').slice(0, 4 * SUMMARY_LENGTH)).replace(PAST_SUMMARY, '$1…');
   return `${indent}${oneLine(heading)}${summary && `\n${indent}    ${summary}`}`;
 }
