@@ -7,7 +7,8 @@ import { pageCases } from '../wide/page-cases.mjs';
 import { guarded } from '../wide/runners.mjs';
 import { check } from '../wide/samples.mjs';
 
-const shown = (number) => number.toLocaleString('en', { maximumFractionDigits: number < 10 ? 1 : 0 });
+const shown = (number) =>
+  number === Infinity ? 'fails' : number.toLocaleString('en', { maximumFractionDigits: number < 10 ? 1 : 0 });
 const count = (number) => (number < 1e6 ? shown(number) : `${number / 1e6} M`);
 const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { startInstantModel } from '../lib/instant-model.mjs';
 import { benchPath, cli, contender, scratch, withListener, writeConfig } from '../lib/processes.mjs';
 import { crmHome } from './library-cases.mjs';
-import { BYTES, each, guarded, onStdio, runJob, SERVER, TOOL_COUNTS, withTools } from './runners.mjs';
+import { BYTES, each, guarded, MAX_BUFFER, onStdio, runJob, SERVER, TOOL_COUNTS, withTools } from './runners.mjs';
 import { check, NEEDLE, textOf } from './samples.mjs';
 
 export const MCPORTER = benchPath('node_modules/mcporter/dist/cli.js');
@@ -23,15 +23,21 @@ async function command(args, expected, env = newHome()) {
 }
 
 /** With `cached`, a `list` comes first, as it has for anyone who used the server before. */
-const onTools = (args, expected, { cached, language } = {}) =>
+const onTools = (args, expected, { cached } = {}) =>
   async function run(size) {
-    const [config, home] = [configFlag(withTools(size, language)), newHome()];
+    const [config, home] = [configFlag(withTools(size)), newHome()];
     if (cached) await guarded([cli, 'list', ...config], home);
     return command([...args, ...config], expected, home);
   };
 
-const peerAsks = (model, envFor) => (library) => (size) =>
-  command([contender('ask'), library, model.url, JSON.stringify(onStdio('tooldock', envFor(size)))], model.answer);
+const peerAsks = (model, envFor) => (library) => (size) => {
+  const server = JSON.stringify({ ...onStdio('tooldock', envFor(size)), maxBufferSize: MAX_BUFFER });
+  return command([contender('ask'), library, model.url, server], model.answer);
+};
+
+/** For peers built on SDK v1, which closes stdio at a message past 10 MB. */
+const upTo10Mb = (run) => (size) => run(size).catch((error) => (size > 1e7 ? Infinity : Promise.reject(error)));
+const padded = (size) => ({ PADDING: `${size}` });
 
 /** The same client on both sides of the comparison, so that the gateway is what differs. */
 function throughGateway(job, envFor) {
@@ -46,7 +52,7 @@ function throughGateway(job, envFor) {
   const upstream = [process.execPath, SERVER, 'tooldock'];
   return {
     tooldock: run((port, env) => [cli, 'serve', '--no-auth', '--port', port, ...configFlag(env)]),
-    'mcp-proxy': run((port) => [PROXY, '--host', '127.0.0.1', '--port', port, '--', ...upstream]),
+    'mcp-proxy': upTo10Mb(run((port) => [PROXY, '--host', '127.0.0.1', '--port', port, '--', ...upstream])),
   };
 }
 
@@ -64,9 +70,6 @@ async function resume(size) {
 
 const largeCall = (args) => (size) =>
   command([...args, 'language=en', `bytes=${size}`, ...configFlag()], textOf('en', size).trim());
-const search = (language) => ({
-  tooldock: onTools([cli, 'search', NEEDLE[language]], NEEDLE.name, { cached: true, language }),
-});
 
 export const commandCases = [
   [
@@ -82,7 +85,11 @@ export const commandCases = [
       mcporter: onTools([MCPORTER, 'call', 'bench.add', 'a=20', 'b=22'], '42'),
     },
   ],
-  ['Tools: `search`, lists cached', TOOL_COUNTS, search('en')],
+  [
+    'Tools: `search`, lists cached',
+    TOOL_COUNTS,
+    { tooldock: onTools([cli, 'search', NEEDLE.en], NEEDLE.name, { cached: true }) },
+  ],
   ['Tools: `check`', TOOL_COUNTS, { tooldock: onTools([cli, 'check'], 'bench') }],
   [
     'Tools: `ask`',
@@ -93,16 +100,24 @@ export const commandCases = [
     },
   ],
   ['Tools: list through `serve`', TOOL_COUNTS, throughGateway('listTools', withTools)],
-  ['Bytes of result: `call`', BYTES, { tooldock: largeCall([cli, 'call', 'bench', 'text']) }],
+  [
+    'Bytes of result: `call`',
+    BYTES,
+    {
+      tooldock: largeCall([cli, 'call', 'bench', 'text']),
+      mcporter: upTo10Mb(largeCall([MCPORTER, 'call', 'bench.text', '--output', 'text'])),
+    },
+  ],
   [
     'Bytes of result: `ask`',
     BYTES,
     {
       tooldock: (size) =>
-        command([cli, 'ask', 'Add', ...modelFlags(oneRound), ...configFlag({ PADDING: `${size}` })], oneRound.answer),
+        command([cli, 'ask', 'Add', ...modelFlags(oneRound), ...configFlag(padded(size))], oneRound.answer),
+      ...each(['SDK v2 + openai'], peerAsks(oneRound, padded)),
     },
   ],
-  ['Bytes of result through `serve`', BYTES, { tooldock: throughGateway('text', () => ({})).tooldock }],
+  ['Bytes of result through `serve`', BYTES, throughGateway('text', () => ({}))],
   ['Messages: CPU time of a turn', MESSAGES, talk('turn', 'en')],
   ['Messages in Chinese: CPU time of a turn', MESSAGES, talk('turn', 'zh')],
   ['Messages: send and save all', MESSAGES, talk('save', 'en', ['tooldock'])],

@@ -8,8 +8,7 @@ const REPEATS = 200;
 
 async function connect() {
   if (library === 'tooldock') return (await tooldock()).connect(target, { era });
-  // The SDKs refuse more than 10 MB on stdio unless told otherwise.
-  if (!target.transport) return connectWith[library]({ ...target, maxBufferSize: 2 ** 27 });
+  if (!target.transport) return connectWith[library](target);
   const client = new (await import('@modelcontextprotocol/sdk/client/index.js')).Client({ name: 'b', version: '1' });
   const { SSEClientTransport } = await import('@modelcontextprotocol/sdk/client/sse.js');
   await client.connect(new SSEClientTransport(new URL(target.url)));
@@ -46,7 +45,7 @@ const withClient = {
     const params = { name: 'steps', arguments: { steps: size } };
     const time = await timed(() => client.callTool(params, ...(library === 'SDK v1' ? [undefined] : []), options));
     // The SDKs drop the reports that arrive in one chunk with the result.
-    check(library !== 'tooldock' || seen === size, `${seen} reports`);
+    check(library === 'tooldock' ? seen === size : seen > 0, `${seen} reports`);
     return time;
   },
 

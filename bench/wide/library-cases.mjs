@@ -1,8 +1,8 @@
-// Each library's client talks to the same library's server, both fresh processes.
+// Each library's client talks to the same library's server, both fresh processes. The AI SDK has none, and gets SDK v1's.
 import { join } from 'node:path';
 import Database from 'libsql';
 import { benchPath, cli, runNode, scratch } from '../lib/processes.mjs';
-import { BYTES, each, onHttp, onStdio, runJob, TOOL_COUNTS } from './runners.mjs';
+import { BYTES, each, MAX_BUFFER, onHttp, onStdio, runJob, TOOL_COUNTS } from './runners.mjs';
 
 const ALL = ['tooldock', 'SDK v1', 'SDK v2'];
 /** On stdio SDK v1 takes time quadratic in a message's size. */
@@ -13,7 +13,7 @@ const OFFERS = [200, 2000];
 
 const stdio = (job, { libraries = ALL, variable, ...more } = {}) =>
   each(libraries, (library) => (size) => {
-    const target = onStdio(library, variable && { [variable]: `${size}` });
+    const target = { ...onStdio(library, variable && { [variable]: `${size}` }), maxBufferSize: MAX_BUFFER };
     return runJob({ job, library, size, target, ...more });
   });
 
@@ -21,7 +21,7 @@ const http = (job, { libraries = ALL, transport, ...more } = {}) =>
   each(
     libraries,
     (library) => (size) =>
-      onHttp(library, {}, (port) => {
+      onHttp(library === 'AI SDK' ? 'SDK v1' : library, {}, (port) => {
         const target = { url: `http://127.0.0.1:${port}/${transport ?? 'mcp'}`, transport };
         return runJob({ job, library, size, target, ...more });
       }),
@@ -53,8 +53,12 @@ const offers = (job) => stdio(job, { variable: 'RESOURCES' });
 
 export const libraryCases = [
   ['Calls one at a time, stdio', [1000, 10_000], stdio('calls')],
-  ['Calls one at a time, HTTP', CALLS, http('calls', { libraries: WITHOUT_V2 })],
-  ['Calls one at a time, handshake-era HTTP', CALLS, http('calls', { libraries: WITHOUT_V2, era: 'legacy' })],
+  ['Calls one at a time, HTTP', CALLS, http('calls')],
+  [
+    'Calls one at a time, handshake-era HTTP',
+    CALLS,
+    http('calls', { libraries: [...WITHOUT_V2, 'AI SDK'], era: 'legacy' }),
+  ],
   ['Calls one at a time, HTTP+SSE', CALLS, http('calls', { libraries: WITHOUT_V2, transport: 'sse' })],
   ['Progress reports, stdio', [2000, 20_000], stdio('progress')],
   ['Progress reports, HTTP', [2000, 20_000], http('progress')],

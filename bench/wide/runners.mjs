@@ -8,6 +8,9 @@ export const SERVER = benchPath('wide/server.mjs');
 export const TOOL_COUNTS = [500, 5000];
 export const BYTES = [5e6, 5e7];
 
+/** The SDKs refuse more than 10 MB on stdio unless told otherwise. */
+export const MAX_BUFFER = 2 ** 27;
+
 export const each = (names, make) => Object.fromEntries(names.map((name) => [name, make(name)]));
 export const guarded = (args, env) => runNode(['--require', benchPath('lib/preload.cjs'), ...args], env);
 export const onStdio = (library, env) => ({ command: process.execPath, args: [SERVER, library], env });
@@ -18,8 +21,8 @@ export async function runJob(job, env) {
 }
 
 /** The environment that gives the server `count` more tools. */
-export function withTools(count, language = 'en') {
-  const TOOLS = join(scratch, `tools-${language}-${count}.json`);
-  writeFileSync(TOOLS, JSON.stringify(toolsOf(language, count)));
+export function withTools(count) {
+  const TOOLS = join(scratch, `tools-${count}.json`);
+  writeFileSync(TOOLS, JSON.stringify(toolsOf('en', count)));
   return { TOOLS };
 }
