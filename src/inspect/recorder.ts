@@ -41,7 +41,7 @@ export function recordTo(
   };
   // The newline ends whatever half line an earlier run left.
   append((continued ? '\n' : '') + stringifyJson(RECORDING_HEADER));
-  return (server, direction, message, number: number = 0) => {
+  return (server, direction, message, number) => {
     const connection = `${run}/${number}`;
     append(stringifyJson({ time: Date.now(), server, connection, direction, message: secrets.mask(message, server) }));
   };
