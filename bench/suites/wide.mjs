@@ -22,11 +22,13 @@ async function rowOf([title, sizes, runners], runs) {
   return [title, sizes.map(count).join(' / '), pair('tooldock'), growth, peer ?? '', peer ? pair(peer) : ''];
 }
 
-const help = (program) => async () => {
-  const { stdout, stderr, time } = await guarded([program, '--help']);
-  check((stdout + stderr).includes('Usage:'), 'the help');
-  return { value: time };
-};
+const help =
+  (...program) =>
+  async () => {
+    const { stdout, stderr, time } = await guarded([...program, '--help']);
+    check((stdout + stderr).includes('Usage:'), 'the help');
+    return { value: time };
+  };
 
 export default async function* races({ runs, only }) {
   console.log('### Small, and ten times the size\n');
@@ -40,7 +42,7 @@ export default async function* races({ runs, only }) {
   yield {
     title: '`--help`, whole process',
     unit: 'ms',
-    contenders: { tooldock: help(cli), mcporter: help(MCPORTER) },
-    goals: [timesLess('times mcporter', 2, 'value')],
+    contenders: { tooldock: help(cli), mcporter: help(MCPORTER), 'bare Node': help('-p', '"Usage:"', '--') },
+    goals: [timesLess('times mcporter', 1, 'value')],
   };
 }
