@@ -8,6 +8,21 @@ import type { Identity } from '../rpc/service.js';
 import { Authenticator, isRefusal } from '../server/transport/auth.js';
 import { type GatewaySettings, type Grant, parseRateLimit, type RateLimit } from './settings.js';
 
+/** Whether a pattern spells out some other server before its `__`, as `docs__*` does for `docs__admin` or `docs_`. */
+function namesAnother(pattern: string, prefix: string): boolean {
+  const stem = pattern.split('*', 1)[0] as string;
+  return stem.includes(NAME_SEPARATOR) && !stem.startsWith(prefix);
+}
+
+/** `server__name` always works as a pattern, so that adding a second server does not change what one means. */
+function namesTool(patterns: string[], { server, name, qualifiedName }: HubTool): boolean {
+  if (qualifiedName === name && matchesAny(name, patterns)) return true;
+  const prefix = server + NAME_SEPARATOR;
+  const ambiguous = prefix.indexOf(NAME_SEPARATOR) < server.length;
+  const own = ambiguous ? patterns.filter((pattern) => !namesAnother(pattern, prefix)) : patterns;
+  return matchesAny(qualifiedName, own) || matchesAny(prefix + name, own);
+}
+
 /** A caller may do what all of its grants allow. */
 export class Policy {
   readonly rateLimit: RateLimit | undefined;
@@ -27,13 +42,10 @@ export class Policy {
     this.metrics = grants[0]?.metrics ?? !this.restricted;
   }
 
-  /** `server__name` always works as a pattern, so that adding a second server does not change what one means. */
-  readonly allowsTool = ({ server, name, qualifiedName }: HubTool): boolean =>
+  readonly allowsTool = (tool: HubTool): boolean =>
     !this.restricted ||
     this.#grants.every(
-      ({ tools, servers }) =>
-        (!servers || matchesAny(server, servers)) &&
-        (!tools || matchesAny(qualifiedName, tools) || matchesAny(server + NAME_SEPARATOR + name, tools)),
+      ({ tools, servers }) => (!servers || matchesAny(tool.server, servers)) && (!tools || namesTool(tools, tool)),
     );
 
   /**

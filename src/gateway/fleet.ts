@@ -33,7 +33,7 @@ export interface FleetOptions {
 }
 
 export class Fleet implements PoolHost {
-  readonly soleClient: boolean;
+  soleClient: boolean;
   limits: GatewayLimits;
   readonly #hub: Hub;
   readonly #options: FleetOptions;
@@ -78,6 +78,8 @@ export class Fleet implements PoolHost {
   /** Starts the servers. The only client's first request says what they are to be told about it. */
   start(first?: Visit): Promise<void> {
     if (!this.#started && first && this.soleClient) {
+      // Another gateway is one client that speaks for many.
+      this.soleClient = first.callingGateway === undefined;
       this.#declared = capabilitiesOf(first.request.params);
       this.#soleProfile = first.profile;
       for (const { shared } of this.upstreams) shared.main.widen(first.profile);
@@ -91,7 +93,12 @@ export class Fleet implements PoolHost {
     else this.#early = servers;
   }
 
-  viewFor(subject: string, profile: Profile): View {
+  /** The only client has other roots now. */
+  forgetRoots(): void {
+    for (const worker of this.upstreams.flatMap(({ shared }) => shared.workers)) worker.forgetRoots();
+  }
+
+  viewFor({ subject, profile }: Pick<Visit, 'subject' | 'profile'>): View {
     const key = this.#perToken ? `${profile} ${subject}` : profile;
     let view = this.#views.get(key);
     if (view) return view;
@@ -103,9 +110,10 @@ export class Fleet implements PoolHost {
   }
 
   /** The caller's view, with one of its lists brought up to date. */
-  async currentView({ subject, profile, policy }: Visit, topic: Topic): Promise<View> {
+  async currentView(visit: Visit, topic: Topic): Promise<View> {
+    const { subject, profile, policy } = visit;
     const freshen = async (upstream: Upstream): Promise<void> => {
-      const { tools } = this.viewFor(subject, profile);
+      const { tools } = this.viewFor(visit);
       const usable =
         policy.allowsServer(upstream.name) ||
         tools.some((tool) => tool.server === upstream.name && policy.allowsTool(tool));
@@ -116,7 +124,7 @@ export class Fleet implements PoolHost {
       await atMost(LIST_PATIENCE.known, pool.listerFor(profile).freshen(topic));
     };
     await Promise.allSettled(this.upstreams.map(freshen));
-    return this.viewFor(subject, profile);
+    return this.viewFor(visit);
   }
 
   copy({ name, source }: ManagedServer, profile: () => Profile): ManagedServer {

@@ -3,10 +3,9 @@ import { maskFor } from '../client/secrets.js';
 import type { Hub } from '../hub/hub.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
 import { messageOf } from '../platform/errors.js';
-import { isObject } from '../platform/json.js';
 import { isReplicated, MemoryState, type SharedState } from '../platform/shared-state.js';
 import { VERSION } from '../platform/version.js';
-import { META_CLIENT_CAPABILITIES, META_CLIENT_INFO, TASKS_EXTENSION } from '../protocol/constants.js';
+import { META_CLIENT_CAPABILITIES, TASKS_EXTENSION } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Implementation, JsonSchema, Result } from '../protocol/types.js';
 import { BusyError } from '../rpc/busy.js';
@@ -68,8 +67,12 @@ export class Gateway implements Service {
   access: Access;
   /** Whether the first start of the servers is over. */
   started = false;
+  /** It takes no new work, and stays within reach only for the answers to its questions. */
+  leaving = false;
   readonly #options: GatewayOptions;
   readonly #quotas: Quotas;
+  /** A handshake-era client's call is one request, however many rounds it takes in here. */
+  readonly #counted = new WeakSet<Exchange>();
   readonly #relay: Relay;
   readonly #router: Router;
   readonly #news: News;
@@ -112,7 +115,7 @@ export class Gateway implements Service {
   readonly handle = async (request: McpRequest, exchange: Exchange): Promise<Result> => {
     const visit = new Visit(request, exchange, this.access.policyOf(exchange.identity));
     try {
-      this.#refuseItself(request);
+      this.#admit(visit);
       if (!this.started) await this.start(visit);
       const { rateLimit, maxConcurrent } = visit.policy;
       const result = await (rateLimit || maxConcurrent ? this.#serveWithinQuota(visit) : this.#serve(visit));
@@ -141,6 +144,14 @@ export class Gateway implements Service {
     return this.fleet.update(servers);
   }
 
+  /** With no other replica to pass answers on, callers that may be asked something need this one to go on listening. */
+  async finishQuestions(deadline: number): Promise<void> {
+    while (!isReplicated(this.shared) && this.calls.conversations > 0 && Date.now() < deadline) {
+      this.leaving = true;
+      await sleep(DRAIN_POLL);
+    }
+  }
+
   /** Goes on serving, through the other replicas, the questions and tasks that only this one can. */
   async drain(deadline: number): Promise<void> {
     while (isReplicated(this.shared) && Date.now() < deadline) {
@@ -156,16 +167,19 @@ export class Gateway implements Service {
     await this.fleet.close();
   }
 
-  #refuseItself({ method, params }: McpRequest): void {
-    const client = method === 'server/discover' && params._meta?.[META_CLIENT_INFO];
-    if (!isObject(client) || client.gateway !== this.#clientInfo.gateway) return;
-    throw new McpError(ErrorCode.InvalidRequest, 'This server is the gateway itself. Take it out of its own config.');
+  #admit({ request, callingGateway }: Visit): void {
+    if (callingGateway === this.#clientInfo.gateway) {
+      throw new McpError(ErrorCode.InvalidRequest, 'This server is the gateway itself. Take it out of its own config.');
+    }
+    if (this.leaving && !this.#continues(request) && !TASK_METHODS.has(request.method)) {
+      throw new BusyError(503, 'The gateway is shutting down.');
+    }
   }
 
   async #serveWithinQuota(visit: Visit): Promise<Result> {
     const { request, exchange, subject, policy } = visit;
-    // A handshake-era client's call is one request, however many rounds it takes in here.
-    if (FREE_METHODS.has(request.method) || (exchange.session && this.#continues(request))) return this.#serve(visit);
+    if (FREE_METHODS.has(request.method) || this.#counted.has(exchange)) return this.#serve(visit);
+    if (exchange.session) this.#counted.add(exchange);
     if (policy.rateLimit) await this.#quotas.count(subject, policy.rateLimit);
     return this.#quotas.within(subject, policy.maxConcurrent ?? Infinity, () => this.#serve(visit));
   }
@@ -177,7 +191,7 @@ export class Gateway implements Service {
   #serve(visit: Visit): Promise<Result> {
     const { request } = visit;
     if (request.method === 'server/discover') {
-      return Promise.resolve(discovery(visit, this.fleet.viewFor(visit.subject, visit.profile)));
+      return Promise.resolve(discovery(visit, this.fleet.viewFor(visit)));
     }
     if (request.method === 'subscriptions/listen') return this.#news.listen(visit);
     if (TASK_METHODS.has(request.method)) return this.tasks.handle(visit);
@@ -221,7 +235,7 @@ export class Gateway implements Service {
     if (error instanceof McpError)
       return error.server === undefined ? error : maskedRefusal(error, maskFor(this.#secrets[error.server] ?? []));
     if (exchange.cancelled) return new McpError(ErrorCode.InternalError, 'The request was cancelled.');
-    if (this.#options.soleClient) return new McpError(ErrorCode.InternalError, messageOf(error));
+    if (this.fleet.soleClient) return new McpError(ErrorCode.InternalError, messageOf(error));
     this.#options.onFailure(error);
     return publicFailure(error);
   }

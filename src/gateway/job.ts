@@ -6,7 +6,7 @@ import type { Profile } from './profile.js';
 
 /** One request to an upstream server, with what it takes to schedule it. It is also that request's options. */
 export interface Job extends RequestOptions {
-  /** Jobs of one party come from one client for certain: a handshake-era session, or else a single request. */
+  /** Jobs of one party come from one client for certain: that of stdio, a handshake-era session, or one request. */
   party: object;
   subject: string;
   /** 0 if its questions cannot be answered. */

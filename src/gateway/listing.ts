@@ -35,7 +35,7 @@ function listedTool(tool: HubTool, view: View): unknown {
 }
 
 function searchTools(view: View, policy: Policy): unknown[] {
-  const description = `${FIND_TOOLS.description}\n\nServers:\n${serverIndex(view.asHub, policy.allowsTool)}`;
+  const description = `${FIND_TOOLS.description}\n\nServers:\n${serverIndex(view, policy.allowsTool)}`;
   return [{ ...FIND_TOOLS, description }, CALL_TOOL];
 }
 

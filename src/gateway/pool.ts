@@ -44,16 +44,26 @@ export class Pool {
   #admitting = false;
 
   constructor(server: ManagedServer, max: number, host: PoolHost) {
-    const { soleClient } = host;
     this.#host = host;
     this.#max = max;
     const disposable = max > 1;
-    this.#rules = { habits: new Habits(), disposable, soleClient, onChange: () => this.#admitWaiting() };
-    this.main = new Worker(server, disposable || soleClient ? 0 : EVERY_QUESTION, this.#rules);
+    this.#rules = {
+      habits: new Habits(),
+      disposable,
+      get soleClient() {
+        return host.soleClient;
+      },
+      onChange: () => this.#admitWaiting(),
+    };
+    this.main = new Worker(server, disposable || host.soleClient ? 0 : EVERY_QUESTION, this.#rules);
+  }
+
+  get workers(): Worker[] {
+    return [this.main, ...this.#leased];
   }
 
   get servers(): ManagedServer[] {
-    return [this.main, ...this.#leased].map(({ server }) => server);
+    return this.workers.map(({ server }) => server);
   }
 
   get waiting(): number {
@@ -96,12 +106,9 @@ export class Pool {
   #start(job: Job, since: number, ahead: Job | undefined): Promise<Result> | undefined {
     if (job.profile === 0) return this.main.admitsGuest(job, ahead) ? this.main.run(job, false) : undefined;
     const admits = (worker: Worker): boolean => worker.admitsHolder(job, since, ahead !== undefined);
-    const worker = this.#ownWorker(job, admits) ?? (ahead ? undefined : this.#freeWorker(job, admits));
+    const own = this.workers.find((worker) => worker.holder === job.party && admits(worker));
+    const worker = own ?? (ahead ? undefined : this.#freeWorker(job, admits));
     return worker?.run(job, true);
-  }
-
-  #ownWorker({ party }: Job, admits: (worker: Worker) => boolean): Worker | undefined {
-    return [this.main, ...this.#leased].find((worker) => worker.holder === party && admits(worker));
   }
 
   #freeWorker(job: Job, admits: (worker: Worker) => boolean): Worker | undefined {

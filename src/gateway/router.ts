@@ -57,12 +57,9 @@ export class Router {
   }
 
   /** A hidden tool is one that does not exist. */
-  findTool(
-    name: string,
-    { subject, profile, policy }: Pick<Visit, 'subject' | 'profile' | 'policy'>,
-  ): HubTool | undefined {
-    const tool = this.#fleet.viewFor(subject, profile).catalog.tools.get(name);
-    return tool && policy.allowsTool(tool) ? tool : undefined;
+  findTool(name: string, caller: Pick<Visit, 'subject' | 'profile' | 'policy'>): HubTool | undefined {
+    const tool = this.#fleet.viewFor(caller).catalog.tools.get(name);
+    return tool && caller.policy.allowsTool(tool) ? tool : undefined;
   }
 
   /** The only server, if nothing of it is hidden from this caller. It may judge for itself what it has. */
@@ -74,7 +71,7 @@ export class Router {
 
   /** Looks in the lists as they were, and failing that, as they are now. */
   async #find<Found>(visit: Visit, topic: Topic, look: (view: View) => Found | undefined): Promise<Found | undefined> {
-    return look(this.#fleet.viewFor(visit.subject, visit.profile)) ?? look(await this.#fleet.currentView(visit, topic));
+    return look(this.#fleet.viewFor(visit)) ?? look(await this.#fleet.currentView(visit, topic));
   }
 
   #send(visit: Visit, server: string, params: Params, round?: RoundState): Promise<Result> {
@@ -90,7 +87,7 @@ export class Router {
     const reads = visit.request.method === 'resources/read';
     if (this.#fleet.only && !reads) return sending;
     return sending.then((result) => {
-      this.#fleet.viewFor(visit.subject, visit.profile).uris.translate(server, result);
+      this.#fleet.viewFor(visit).uris.translate(server, result);
       if (!reads || result.resultType !== 'complete') return result;
       // Behind a token, a shared cache would go round the allow-lists.
       const cacheScope = (!visit.exchange.identity && result.cacheScope) || 'private';
@@ -119,19 +116,15 @@ export class Router {
   }
 
   async #searchTool(visit: Visit, name: string, round?: RoundState): Promise<Result> {
-    const { request, policy, subject, profile } = visit;
+    const { request, policy } = visit;
     const args = objectParam(request.params, 'arguments');
     try {
       if (name === FIND_TOOLS.name) {
         visit.target = name;
         const view = await this.#fleet.currentView(visit, 'tools');
-        return textResult((await findTools(view.asHub, args, policy.allowsTool)).text);
+        return textResult((await findTools(view, args, policy.allowsTool)).text);
       }
-      const { tool, arguments: inner } = unwrapCall(
-        this.#fleet.viewFor(subject, profile).asHub,
-        args,
-        policy.allowsTool,
-      );
+      const { tool, arguments: inner } = unwrapCall(this.#fleet.viewFor(visit), args, policy.allowsTool);
       return this.#callTool(visit, tool, { ...request.params, arguments: inner }, round);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
@@ -151,13 +144,16 @@ export class Router {
   async #address(visit: Visit, uri: string): Promise<Address> {
     const address = await this.#find(visit, 'resources', ({ uris }) => uris.resolve(uri));
     if (address && visit.policy.allowsServer(address.server)) return address;
-    throw invalidParams(`There is no resource ${quoted(uri)}.`, { uri });
+    const { uris } = this.#fleet.viewFor(visit);
+    const meanings = uris.meanings(uri, (server) => visit.policy.allowsServer(server));
+    const hint = meanings.length > 0 ? ` Name its server: ${meanings.map(quoted).join(' or ')}.` : '';
+    throw invalidParams(`There is no resource ${quoted(uri)}.${hint}`, { uri });
   }
 
   async #read(visit: Visit, wanted: string, round?: RoundState): Promise<Result> {
     const { server, uri } = await this.#address(visit, wanted);
     // Any other URI may hold a template's arguments.
-    if (this.#fleet.viewFor(visit.subject, visit.profile).uris.isListed(uri)) visit.target = uri;
+    if (this.#fleet.viewFor(visit).uris.isListed(uri)) visit.target = uri;
     return this.#send(visit, server, { ...visit.request.params, uri }, round);
   }
 

@@ -21,7 +21,8 @@ async function redisIsUp({ shared }: Gateway): Promise<boolean | undefined> {
 
 /** Stateless calls go on without Redis, and one broken server costs only itself, so neither takes a replica out. */
 async function readiness(gateway: Gateway, { closing }: ServingStats): Promise<RouteResponse> {
-  if (closing || !gateway.started) return json(503, { status: closing ? 'draining' : 'starting' });
+  if (closing || gateway.leaving) return json(503, { status: 'draining' });
+  if (!gateway.started) return json(503, { status: 'starting' });
   const servers = gateway.fleet.upstreams.map(({ server }) => server);
   const failed = servers.filter(({ state }) => state === 'failed');
   // A replica that gets no calls would otherwise never try again.

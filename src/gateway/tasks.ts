@@ -89,8 +89,7 @@ export class Tasks {
     }
     if (record.ending && method !== 'tasks/get') return { resultType: 'complete' };
     const state = record.ending ?? (await this.#ask(id, record, method, params));
-    if (isObject(state.result))
-      this.#fleet.viewFor(visit.subject, visit.profile).uris.translate(record.server, state.result);
+    if (isObject(state.result)) this.#fleet.viewFor(visit).uris.translate(record.server, state.result);
     return { ...state, resultType: 'complete', ...('taskId' in state && { taskId: id }) };
   }
 

@@ -22,8 +22,8 @@ export class UriSpace {
   readonly #names: string[];
   readonly #withResources: string[];
   readonly #templates: HubResourceTemplate[];
-  /** Null where several servers list the URI. */
-  readonly #listed = new Map<string, string | null>();
+  /** The servers that list each URI. */
+  readonly #listed = new Map<string, string[]>();
 
   constructor(servers: ManagedServer[], catalog: Catalog) {
     this.#names = servers.map(({ name }) => name);
@@ -31,7 +31,10 @@ export class UriSpace {
       .filter(({ memory }) => memory.description?.capabilities.resources)
       .map(({ name }) => name);
     this.#templates = catalog.resourceTemplates;
-    for (const { uri, server } of catalog.resources) this.#listed.set(uri, this.#listed.has(uri) ? null : server);
+    for (const { uri, server } of catalog.resources) {
+      const listers = this.#listed.get(uri) ?? [];
+      if (!listers.includes(server)) this.#listed.set(uri, [...listers, server]);
+    }
   }
 
   isListed(uri: string): boolean {
@@ -46,6 +49,13 @@ export class UriSpace {
     if (named) return { server: named, uri: own as string };
     const [server, rival] = this.#claimants(uri);
     return server === undefined || rival !== undefined ? undefined : { server, uri };
+  }
+
+  /** The qualified URIs that one which several servers have could stand for. */
+  meanings(uri: string, allowed: (server: string) => boolean): string[] {
+    return this.#claimants(uri)
+      .filter(allowed)
+      .map((server) => qualify(server, uri));
   }
 
   /** What callers must use for a server's URI. */
@@ -65,7 +75,7 @@ export class UriSpace {
     const contested =
       this.#templates.some((other) => other.server !== server && overlaps(stemOf(other.uriTemplate))) ||
       overlaps('tooldock:') ||
-      [...this.#listed].some(([uri, owner]) => owner !== server && uri.startsWith(stem));
+      [...this.#listed].some(([uri, listers]) => uri.startsWith(stem) && listers.some((name) => name !== server));
     return contested ? qualify(server, uriTemplate) : uriTemplate;
   }
 
@@ -82,8 +92,8 @@ export class UriSpace {
   }
 
   #claimants(uri: string): string[] {
-    const lister = this.#listed.get(uri);
-    if (lister !== undefined) return lister === null ? this.#names : [lister];
+    const listers = this.#listed.get(uri);
+    if (listers) return listers;
     const fits = ({ uriTemplate }: HubResourceTemplate): boolean =>
       uriTemplate === uri || (uri.length <= LONGEST_MATCHED && matchesTemplate(uri, uriTemplate));
     const matching = new Set(this.#templates.filter(fits).map(({ server }) => server));

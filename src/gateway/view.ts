@@ -1,5 +1,4 @@
 import { Catalog } from '../hub/catalog.js';
-import type { Hub } from '../hub/hub.js';
 import type { ManagedServer } from '../hub/managed-server.js';
 import type { SearchOptions } from '../hub/search/tool-index.js';
 import type { HubTool, ServerStatus } from '../hub/types.js';
@@ -23,11 +22,6 @@ export class View {
   get uris(): UriSpace {
     this.#uris ??= new UriSpace(this.servers, this.catalog);
     return this.#uris;
-  }
-
-  /** The search tools read only `tools`, `status` and `search`. */
-  get asHub(): Hub {
-    return this satisfies Pick<Hub, 'tools' | 'status' | 'search'> as unknown as Hub;
   }
 
   shows(servers: ManagedServer[]): boolean {

@@ -1,4 +1,5 @@
-import { LOG_LEVELS, META_LOG_LEVEL } from '../protocol/constants.js';
+import { isObject } from '../platform/json.js';
+import { LOG_LEVELS, META_CLIENT_INFO, META_LOG_LEVEL } from '../protocol/constants.js';
 import type { LoggingLevel, Params, Progress } from '../protocol/types.js';
 import type { Exchange, McpRequest } from '../rpc/service.js';
 import { capabilitiesOf } from '../server/requests.js';
@@ -36,6 +37,13 @@ export class Visit {
     this.policy = policy;
     this.profile = profileOf(capabilitiesOf(request.params));
     this.subject = exchange.identity?.subject ?? '';
+  }
+
+  /** The signature of the gateway that opens a connection with this request, if one does. */
+  get callingGateway(): unknown {
+    const { method, params } = this.request;
+    const client = method === 'server/discover' && params._meta?.[META_CLIENT_INFO];
+    return isObject(client) ? client.gateway : undefined;
   }
 
   progress(progress: Progress): void {

@@ -112,7 +112,9 @@ export class Watches {
     }
     for (const client of clients.filter((each) => !subscriptions.has(each))) {
       const stop = new AbortController();
-      const notify = (): void => this.#onUpdate(key, upstream?.local === true);
+      const notify = (method: string): void => {
+        if (method === 'notifications/resources/updated') this.#onUpdate(key, upstream?.local === true);
+      };
       const options = { signal: stop.signal, background: true };
       const granted = subscribe(lineTo(client), { resourceSubscriptions: [uri] }, notify, options);
       subscriptions.set(client, {

@@ -18,13 +18,15 @@ const DEFAULT_TIMEOUT = 300_000;
 const ROOTS_TIMEOUT = 2000;
 /** A server takes in its new roots only after it has read the answer, and gives no sign when it is done. */
 const ROOTS_SETTLING = 100;
+/** In place of a party, for roots that are no caller's present ones. */
+const NOBODY = {};
 
 export interface WorkerRules {
   habits: Habits;
   /** The server is safe to copy, and so to replace. */
   disposable: boolean;
   /** All calls come from one client, so nothing can reach the wrong one. */
-  soleClient: boolean;
+  readonly soleClient: boolean;
   /** Something changed that may let a waiting job in. */
   onChange(): void;
 }
@@ -60,14 +62,15 @@ export class Worker implements Referee {
   readonly #jobs = new Set<Job>();
   readonly #strays: Strays;
   readonly #onJobEnd = new Set<() => void>();
-  /** The holder's questions that wait for an answer. */
-  readonly #asking = new Set<Promise<unknown>>();
+  /** The holder's questions that wait for an answer, and the job that carries each. */
+  readonly #asking = new Map<Promise<unknown>, Job>();
   #held = 0;
+  #heldSince = 0;
   #client: Client | undefined;
   /** The process must be replaced before anyone holds it again. */
   #spoilt = false;
   /** Whose roots the process may have kept. */
-  #rootsOf: string | undefined;
+  #rootsOf: object | undefined;
   #preparing: Promise<void> | undefined;
   #offeringRoots = false;
 
@@ -89,6 +92,11 @@ export class Worker implements Referee {
     if (this.server.state === 'running' || this.server.state === 'starting') this.#spoilt = true;
   }
 
+  /** A process that was given roots is offered new ones before its next call. */
+  forgetRoots(): void {
+    this.#rootsOf &&= NOBODY;
+  }
+
   /** Whether the process is replaced before this job runs. A server may hold state, so that is a last resort. */
   mustRestartFor({ party }: Job): boolean {
     const { disposable, habits } = this.#rules;
@@ -98,23 +106,25 @@ export class Worker implements Referee {
 
   /** `since` is when the job began to wait, and `queued` says that others are waiting before it. */
   admitsHolder(job: Job, since: number, queued: boolean): boolean {
-    if (this.holder) return this.holder === job.party && !queued;
+    // A turn takes in all the calls that its party had waiting. Later ones queue, so that the turn comes to an end.
+    if (this.holder) return this.holder === job.party && (!queued || since <= this.#heldSince);
     if (this.mustRestartFor(job)) return this.idle;
     const now = performance.now();
     if (this.#strays.besides(job.party).some(({ at }) => now - Math.min(at, since) < STRAY_GRACE)) return false;
-    return this.#guests().every(({ kind }) => this.#rules.habits.isQuiet(kind));
+    return this.#besides(job.party).every((guest) => this.#isQuiet(guest));
   }
 
   /** A tool that is not known to be quiet stays out while the holder may be about to ask. */
   admitsGuest(job: Job, waitingHolder: Job | undefined): boolean {
     if (!this.holder) return !waitingHolder || (this.#isQuiet(job) && !this.mustRestartFor(waitingHolder));
-    return this.#asking.size > 0 || this.#isQuiet(job);
+    return this.holder === job.party || this.#asking.size > 0 || this.#isQuiet(job);
   }
 
   /** With `hold`, the job's party gets the questions. */
   async run(job: Job, hold: boolean): Promise<Result> {
     const restart = hold && !this.holder && this.mustRestartFor(job);
     if (hold) {
+      if (!this.holder) this.#heldSince = performance.now();
       this.holder = job.party;
       this.last = { party: job.party, subject: job.subject };
       this.#held++;
@@ -130,7 +140,7 @@ export class Worker implements Referee {
       return result;
     } finally {
       this.#jobs.delete(job);
-      if (job.gaveRoots) this.#rootsOf = job.subject;
+      if (job.gaveRoots) this.#rootsOf ??= job.party;
       if (hold && --this.#held === 0) this.holder = undefined;
       for (const check of this.#onJobEnd) check();
       this.#rules.onChange();
@@ -148,7 +158,7 @@ export class Worker implements Referee {
   onLog(params: Params): void {
     let heard: Job | undefined;
     for (const job of this.#jobs) {
-      if (heard && heard.party !== job.party && !this.#rules.soleClient) return;
+      if (heard && heard.party !== job.party) return;
       heard = job;
     }
     if (heard && this.#strays.besides(heard.party).length === 0) heard.onNotification('notifications/message', params);
@@ -158,7 +168,8 @@ export class Worker implements Referee {
     const { habits } = this.#rules;
     const [holder, suspects] = [this.holder, [...this.#jobs]];
     const invited = this.#offeringRoots && request.method === 'roots/list';
-    const own = suspects.filter((job) => job.party === holder && job.profile !== 0).reverse();
+    const own = suspects.filter((job) => job.party === holder && job.profile !== 0);
+    own.sort((a, b) => this.#unlikelihood(a) - this.#unlikelihood(b));
     if (invited && !own.some((job) => job.profile & ROOTS)) return { roots: [] };
     if (!invited) {
       for (const job of suspects) job.suspected = true;
@@ -182,7 +193,7 @@ export class Worker implements Referee {
   async #doubtAbout(holder: object | undefined): Promise<string | undefined> {
     if (this.#strays.besides(holder).length === 0) {
       if (!holder) return 'no caller that can answer it has a call in flight.';
-      const guests = this.#guests();
+      const guests = this.#besides(holder);
       if (guests.length > 0) await this.#outwait(guests, holder);
       if (guests.some((job) => this.#jobs.has(job))) return "it may belong to another caller's call. Try again.";
       if (this.#strays.besides(holder).length === 0) return undefined;
@@ -209,7 +220,7 @@ export class Worker implements Referee {
 
   async #ask(job: Job, request: InputRequest, signal: AbortSignal): Promise<InputResponse> {
     const answer = Promise.resolve(job.onInput(request, signal));
-    this.#asking.add(answer);
+    this.#asking.set(answer, job);
     this.#rules.onChange();
     return answer.finally(() => this.#asking.delete(answer));
   }
@@ -218,24 +229,31 @@ export class Worker implements Referee {
     return this.#rules.habits.isQuiet(kind);
   }
 
-  /** A session's completions are guests too, but they are no stranger's. */
-  #guests(): Job[] {
-    return [...this.#jobs].filter((job) => job.party !== this.holder);
+  /** Any call of a client can carry its question. Best is one that has none open, of a tool not known to be quiet. */
+  #unlikelihood(job: Job): number {
+    return 2 * Number(this.#isQuiet(job)) + Number([...this.#asking.values()].includes(job));
+  }
+
+  #besides(party: object): Job[] {
+    return [...this.#jobs].filter((job) => job.party !== party);
   }
 
   #send(client: Client, job: Job, hold: boolean): Promise<Result> {
+    // Jobs that waited together for the process to start come here together.
+    if (this.#preparing) return this.#preparing.then(() => this.#send(client, job, hold));
     if (client !== this.#client) {
       this.#client = client;
       this.#rootsOf = undefined;
       this.#strays.clear();
     }
+    const owner = hold ? job.party : NOBODY;
     // A remote caller's roots could widen what a server lets it reach, so it is not invited to ask for them.
     const offer =
       this.#rootsOf === undefined
         ? hold && this.#rules.soleClient && (job.profile & ROOTS) !== 0
-        : this.#rootsOf !== job.subject && (hold || !this.holder);
+        : this.#rootsOf !== owner && (hold || !this.holder);
     if (!offer) return job.send(client, job);
-    this.#rootsOf = hold ? job.subject : undefined;
+    this.#rootsOf = owner;
     return this.#prepare(() => this.#offerRoots(client)).then(() => job.send(client, job));
   }
 
@@ -258,7 +276,7 @@ export class Worker implements Referee {
     await client.send(OFFER_ROOTS, {}, { referee: this, timeout: ROOTS_TIMEOUT }).catch(() => {});
     this.#offeringRoots = false;
     if (this.#asking.size === 0) return;
-    await Promise.allSettled(this.#asking);
+    await Promise.allSettled(this.#asking.keys());
     await sleep(ROOTS_SETTLING);
   }
 }

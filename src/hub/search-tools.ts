@@ -9,6 +9,8 @@ import type { Hub } from './hub.js';
 import { clip, estimateTokens, fairLength, oneLine } from './text-size.js';
 import type { HubTool } from './types.js';
 
+type Searchable = Pick<Hub, 'tools' | 'status' | 'search'>;
+
 export interface ToolBudget {
   /** The most tools to show a model; past that, it searches. Default 128. */
   maxTools?: number;
@@ -67,7 +69,7 @@ export function exceedsBudget(tools: readonly Definition[], budget: ToolBudget =
 }
 
 /** A line for each server, in at most `maxChars` characters. The same tools always give the same bytes. */
-export function serverIndex(hub: Hub, visible?: ToolFilter, maxChars: number = INDEX_CHARS): string {
+export function serverIndex(hub: Searchable, visible?: ToolFilter, maxChars: number = INDEX_CHARS): string {
   const names = new Map<string, string[]>();
   for (const tool of visible ? hub.tools.filter(visible) : hub.tools) {
     if (!names.get(tool.server)?.push(tool.name)) names.set(tool.server, [tool.name]);
@@ -94,7 +96,7 @@ export function serverIndex(hub: Hub, visible?: ToolFilter, maxChars: number = I
 
 /** Runs `find_tools`. Throws a `UsageError`, worded for the model, if the arguments are wrong. */
 export async function findTools(
-  hub: Hub,
+  hub: Searchable,
   args: JsonObject,
   visible?: ToolFilter,
 ): Promise<{ text: string; tools: HubTool[] }> {
@@ -141,7 +143,11 @@ export function innerCall(args: JsonObject): { name: string; arguments: JsonObje
 }
 
 /** The real tool and arguments that a `call_tool` stands for. A hidden tool is treated as one that does not exist. */
-export function unwrapCall(hub: Hub, args: JsonObject, visible?: ToolFilter): { tool: HubTool; arguments: JsonObject } {
+export function unwrapCall(
+  hub: Searchable,
+  args: JsonObject,
+  visible?: ToolFilter,
+): { tool: HubTool; arguments: JsonObject } {
   const inner = innerCall(args);
   return { tool: toolNamed(visible ? hub.tools.filter(visible) : hub.tools, inner.name), arguments: inner.arguments };
 }

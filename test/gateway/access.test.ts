@@ -231,3 +231,26 @@ test('the audit log says who called what, with no values and no tokens', async (
   expect(text).not.toMatch(new RegExp(`hunter2|${TOKEN}`));
   expect(statSync(audit).mode & 0o077).toBe(0);
 });
+
+test("a pattern for one server's tools does not reach a server whose name begins alike", async () => {
+  const mirror = { command: process.execPath, args: [fixture('gateway-mirror.mjs'), 'modern'] };
+  const tokens = {
+    docs: { token: 'token-of-docs', tools: ['docs__*'] },
+    admin: { token: 'token-of-admin', tools: ['docs__admin__*'] },
+  };
+  const gateway = await startGateway({ docs: mirror, docs__admin: mirror, docs_: mirror }, { gateway: { tokens } });
+  const docs = await gateway.client({ token: 'token-of-docs' });
+  expect(await docs.toolNames()).toEqual(['docs__mirror']);
+  await expect(docs.call('docs__admin__mirror')).rejects.toThrow('no tool');
+  expect(await (await gateway.client({ token: 'token-of-admin' })).toolNames()).toEqual(['docs__admin__mirror']);
+});
+
+test('a handshake-era client that brings request state of its own is counted', async () => {
+  const tokens = { slow: { token: 'token-of-slow', rateLimit: '1/day' } };
+  const gateway = await startGateway({ one: stage().local('modern') }, { gateway: { tokens } });
+  const [modern, legacy] = await Promise.all(
+    ['modern', 'legacy'].map((era) => gateway.client({ token: 'token-of-slow', reply: 'ok', era })),
+  );
+  const { requestState } = await modern.send('tools/call', { name: 'ask', arguments: {} });
+  await expect(legacy.send('tools/call', { name: 'ask', arguments: {}, requestState })).rejects.toThrow('rateLimit');
+});

@@ -4,7 +4,9 @@ import { setFlagsFromString } from 'node:v8';
 import { Gateway } from '../../gateway/gateway.js';
 import { operatorRoutes } from '../../gateway/routes.js';
 import type { GatewaySettings } from '../../gateway/settings.js';
+import { OFFER_ROOTS } from '../../legacy/client/connection.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
+import { isObject } from '../../platform/json.js';
 import { RedisState, type ServeOptions, type Serving, serve } from '../../server/transport/index.js';
 import { hubNotes } from '../hub-notes.js';
 import { note, terminalJson } from '../output.js';
@@ -52,6 +54,12 @@ async function listen(gateway: Gateway, flags: ServeFlags, settings: GatewaySett
     routes: operatorRoutes(gateway),
     exitOnEnd: false,
   };
+  if (flags.port === undefined) {
+    // The current revision has no such notification, so the transport hands it to no service.
+    options.onMessage = (_, message) => {
+      if (isObject(message) && message.method === OFFER_ROOTS) gateway.fleet.forgetRoots();
+    };
+  }
   if (flags.auth) {
     options.auth = {
       verify: (token) => gateway.access.verify(token),
@@ -154,7 +162,8 @@ export async function serveGateway(words: string[], flags: ServeFlags): Promise<
       keepHeapSmall();
     } else if (process.stdin.isTTY)
       note(`Serving on stdio. To use it from an editor:\n${stdioSnippet(words, flags, first)}`);
-    await Promise.race([serving.closed, signal]);
+    const signalled = await Promise.race([serving.closed.then(() => false), signal.then(() => true)]);
+    if (signalled) await gateway.finishQuestions(Date.now() + settings.transport.drainTimeout);
   } finally {
     stopWatching();
     const deadline = Date.now() + settings.transport.drainTimeout;
