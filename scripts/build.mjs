@@ -1,6 +1,6 @@
 // Bundles src/ into dist/. With --types, also writes the declarations.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
@@ -40,7 +40,6 @@ const names = { entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs
 const command = await bundle({ cli: 'src/cli/main.ts' }, { format: 'cjs', strict: true, ...names }, INSIDE_THE_COMMAND);
 writeLicences('dist/licences.txt', command.output);
 chmodSync('dist/cli.cjs', 0o755);
-writeFileSync('dist/cli.js', "import './cli.cjs';\n");
 
 await import('./build-page.mjs');
 if (process.argv.includes('--types')) {
