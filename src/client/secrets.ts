@@ -9,6 +9,8 @@ import { McpError } from '../protocol/errors.js';
 export const SETTING = /^([a-z]{0,12}|.{0,5})$/is;
 /** No secret under any name, as in `USE_AUTH=true` or `BASE_URL=https://example.com`. */
 const HARMLESS = /^(|true|false|none|bearer|basic|https?:\/\/[\w.:-]+\/?)$/i;
+/** Looks like a key under any name: long, with letters and digits, and neither a path nor a URL. */
+const KEY_LIKE = /^(?=.*\d)(?=.*[a-z])[a-z\d][\w+/=.-]{15,}$/i;
 /** `--token=x`, `TOKEN=x` and `Authorization: x`, also as one word of a shell's command line. */
 const NAMED_VALUE = /^-*([\w-]+)(?:=|: ?(?!\/\/))(.+)$/s;
 
@@ -51,6 +53,7 @@ export function targetSecrets(target: object): string[] {
   const given = [...words, ...values].join('\n');
   return [
     ...secretValues(Object.fromEntries(named)).flatMap(withoutScheme),
+    ...values.filter((value) => KEY_LIKE.test(value)),
     ...values.flatMap(urlSecrets),
     ...[words, ...shellLines].flatMap(commandLineSecrets),
     ...environmentSecrets().filter((secret) => inheritEnv || given.includes(secret)),

@@ -208,7 +208,8 @@ export async function httpFetch(
   const status = response.statusCode ?? 500;
   const bodiless = [204, 205, 304].includes(status);
   if (bodiless) response.resume();
-  else if (maxBytes) return new Response(await readBody(response, maxBytes), { status, headers });
+  else if (maxBytes)
+    return new Response((await readBody(response, maxBytes)) as Buffer<ArrayBuffer>, { status, headers });
   const { Readable } = await import('node:stream');
   return new Response(bodiless ? null : (Readable.toWeb(response) as ReadableStream), { status, headers });
 }

@@ -113,3 +113,11 @@ test("a server gets a minimal environment and what is declared, never the model'
   expect(minimal.DEEPSEEK_API_KEY).toBeUndefined();
   expect((await environment({ inheritEnv: true })).DEEPSEEK_API_KEY).toBe('sk-model');
 });
+
+test('a value that looks like a key is masked under any name, and a path is not', async () => {
+  const script = 'console.error(process.env.K, process.env.DIR); process.exit(1)';
+  const env = { K: 'sk-odd/secret+12345', DIR: '/srv/notes/2027-january' };
+  await expect(connect({ command: process.execPath, args: ['-e', script], env })).rejects.toThrow(
+    `[secret] ${env.DIR}`,
+  );
+});
