@@ -66,6 +66,7 @@ test('two customers with one name are never confused', async () => {
 
   expect(await call('delete_customer', { name: '小龙', phone: '2' })).toBe('Deleted 小龙 (id 3, phone 2).');
   expect(await call('add_customer', { name: '王五', phone: '5' })).toContain('id 4');
+  expect((await list(call)).total).toBe(3);
   await expect(call('delete_customer', { id: 3 })).rejects.toThrow('nothing was deleted');
   expect(await call('delete_customer', { name: '小龙' })).toContain('id 1');
 });
