@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LocalError } from '../platform/errors.js';
 import type { SubscriptionFilter } from '../protocol/types.js';
@@ -11,6 +12,19 @@ export interface Subscription extends Disposable {
   /** The part of the filter that the server agreed to. */
   readonly granted: SubscriptionFilter;
   close(): void;
+}
+
+const ends = new WeakMap<Connection, AbortSignal>();
+
+/** A promise never lets go of a listener, so waiting on `closed` would keep each subscription as long as its connection. */
+function endOf(connection: Connection): AbortSignal {
+  const known = ends.get(connection);
+  if (known) return known;
+  const end = new AbortController();
+  setMaxListeners(0, end.signal);
+  ends.set(connection, end.signal);
+  void connection.closed.then(() => end.abort());
+  return end.signal;
 }
 
 /** Nothing is replayed after a break, so everything watched counts as changed. */
@@ -32,7 +46,7 @@ export function subscribe(
   const close = (): void => stop.abort(signal?.reason);
   if (signal?.aborted) close();
   signal?.addEventListener('abort', close, { signal: stop.signal });
-  void connection.closed.then(close);
+  endOf(connection).addEventListener('abort', close, { signal: stop.signal });
 
   return new Promise((resolve, reject) => {
     let established = false;

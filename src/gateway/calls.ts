@@ -10,6 +10,7 @@ import { Holds } from './holds.js';
 import { ParkedCall } from './parked-call.js';
 import type { Pool } from './pool.js';
 import type { Relay } from './relay.js';
+import { isGateway, stamped } from './rings.js';
 import type { Tasks } from './tasks.js';
 import type { Upstream } from './upstream.js';
 import type { Visit } from './visit.js';
@@ -108,7 +109,8 @@ export class Calls {
     try {
       if (round?.hold) this.#held.release(round.hold);
       if (!server.memory.description) await server.currentTools();
-      const sent = round ? { ...params, requestState: round.state } : params;
+      let sent = round ? { ...params, requestState: round.state } : params;
+      if (isGateway(server)) sent = stamped(sent, this.#fleet.signature);
       const job = jobFor(visit, sent, this.#fleet.soleClient ? this : (visit.exchange.session ?? visit.exchange));
       let parked = held?.parked;
       let result: Result;

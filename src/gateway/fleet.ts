@@ -6,8 +6,9 @@ import type { Topic } from '../hub/lists.js';
 import { ManagedServer } from '../hub/managed-server.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
 import { atMost } from '../platform/timers.js';
+import { VERSION } from '../platform/version.js';
 import { TASKS_EXTENSION } from '../protocol/constants.js';
-import type { ClientCapabilities, Implementation } from '../protocol/types.js';
+import type { ClientCapabilities } from '../protocol/types.js';
 import { capabilitiesOf } from '../server/requests.js';
 import type { PoolHost } from './pool.js';
 import { capabilitiesFor, type Profile } from './profile.js';
@@ -23,7 +24,7 @@ const LIST_PATIENCE = { known: 2000, unknown: 8000 };
 export interface FleetOptions {
   soleClient: boolean;
   limits: GatewayLimits;
-  clientInfo: Implementation;
+  signature: string;
   /** From the processes that the hub does not know of. */
   onEvent?(event: HubEvent): void;
   /** Some process has other lists than before. */
@@ -35,6 +36,8 @@ export interface FleetOptions {
 export class Fleet implements PoolHost {
   soleClient: boolean;
   limits: GatewayLimits;
+  /** The same for every gateway with these servers. */
+  signature: string;
   readonly #hub: Hub;
   readonly #options: FleetOptions;
   readonly #views = new Map<string | number, View>();
@@ -52,6 +55,7 @@ export class Fleet implements PoolHost {
   constructor(hub: Hub, options: FleetOptions) {
     this.soleClient = options.soleClient;
     this.limits = options.limits;
+    this.signature = options.signature;
     this.#hub = hub;
     this.#options = options;
     hub.adjustOptions = (name) => this.#introduction(this.#upstreams.get(name)?.shared.main.profile ?? 0);
@@ -157,7 +161,8 @@ export class Fleet implements PoolHost {
       ...capabilitiesFor(profile),
       extensions: { ...extensions, [TASKS_EXTENSION]: {} },
     };
-    return { capabilities, clientInfo: this.#options.clientInfo };
+    const clientInfo = { name: 'tooldock', version: VERSION, gateway: this.signature };
+    return { capabilities, clientInfo };
   }
 
   #onEvent(event: HubEvent, server: ManagedServer | undefined): void {

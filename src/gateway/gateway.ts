@@ -4,10 +4,9 @@ import type { Hub } from '../hub/hub.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
 import { messageOf } from '../platform/errors.js';
 import { isReplicated, MemoryState, type SharedState } from '../platform/shared-state.js';
-import { VERSION } from '../platform/version.js';
 import { META_CLIENT_CAPABILITIES, TASKS_EXTENSION } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
-import type { Implementation, JsonSchema, Result } from '../protocol/types.js';
+import type { JsonSchema, Result } from '../protocol/types.js';
 import { BusyError } from '../rpc/busy.js';
 import { Exchange, type Identity, type McpRequest, type Service } from '../rpc/service.js';
 import { Access } from './access.js';
@@ -20,6 +19,7 @@ import { Metrics, type Outcome } from './metrics.js';
 import { News } from './news.js';
 import { Quotas } from './quotas.js';
 import { Relay } from './relay.js';
+import { cameThrough } from './rings.js';
 import { Router } from './router.js';
 import type { GatewaySettings } from './settings.js';
 import { Tasks } from './tasks.js';
@@ -76,7 +76,6 @@ export class Gateway implements Service {
   readonly #relay: Relay;
   readonly #router: Router;
   readonly #news: News;
-  readonly #clientInfo: Implementation & { gateway: string };
   #secrets: Record<string, string[]>;
 
   constructor(hub: Hub, options: GatewayOptions) {
@@ -85,12 +84,11 @@ export class Gateway implements Service {
     this.access = new Access(settings);
     this.#options = options;
     this.#secrets = options.secrets;
-    this.#clientInfo = { name: 'tooldock', version: VERSION, gateway: options.signature };
     this.#quotas = new Quotas(shared);
     this.fleet = new Fleet(hub, {
       soleClient,
       limits: settings,
-      clientInfo: this.#clientInfo,
+      signature: options.signature,
       onEvent,
       onListChanged: (topic) => this.started && this.#news.announce(topic),
       onStatus: () => this.#news.watches.renew(),
@@ -139,7 +137,7 @@ export class Gateway implements Service {
   update(servers: Record<string, ServerSource>, { settings, signature, secrets }: GatewayConfig): Promise<void> {
     this.access = new Access(settings);
     this.fleet.limits = settings;
-    this.#clientInfo.gateway = signature;
+    this.fleet.signature = signature;
     this.#secrets = secrets;
     return this.fleet.update(servers);
   }
@@ -168,7 +166,10 @@ export class Gateway implements Service {
   }
 
   #admit({ request, callingGateway }: Visit): void {
-    if (callingGateway === this.#clientInfo.gateway) {
+    if (cameThrough(request.params, this.fleet.signature)) {
+      throw new McpError(ErrorCode.InvalidParams, 'Gateways that list each other passed this round, and none has it.');
+    }
+    if (callingGateway === this.fleet.signature) {
       throw new McpError(ErrorCode.InvalidRequest, 'This server is the gateway itself. Take it out of its own config.');
     }
     if (this.leaving && !this.#continues(request) && !TASK_METHODS.has(request.method)) {
@@ -198,7 +199,9 @@ export class Gateway implements Service {
     if (this.#continues(request)) return this.#nextRound(visit);
     const topic = LIST_TOPICS.get(request.method);
     if (!topic) return this.#router.route(visit);
-    return this.fleet.currentView(visit, topic).then((view) => list(visit, view, this.#options.search));
+    return this.fleet
+      .currentView(visit, topic)
+      .then((view) => list(visit, view, this.#options.search, this.fleet.signature));
   }
 
   async #nextRound(visit: Visit): Promise<Result> {

@@ -8,6 +8,7 @@ import { META_SERVER_INFO, PROTOCOL_VERSION, TASKS_EXTENSION } from '../protocol
 import type { Meta, Result, ServerCapabilities } from '../protocol/types.js';
 import { paginate } from '../server/registry.js';
 import type { Policy } from './access.js';
+import { cameThrough, stamped, VIA } from './rings.js';
 import type { View } from './view.js';
 import type { Visit } from './visit.js';
 
@@ -25,7 +26,7 @@ function underOwnName({ server: _, qualifiedName, ...item }: HubTool | HubPrompt
   return { ...item, name: qualifiedName };
 }
 
-function listedTool(tool: HubTool, view: View): unknown {
+function listedTool(tool: HubTool, view: View): object {
   // The gateway follows a handshake-era task itself, so a caller must not be told to ask for one.
   const { execution: _, ...listed } = underOwnName(tool);
   const ui = tool._meta?.ui;
@@ -34,20 +35,23 @@ function listedTool(tool: HubTool, view: View): unknown {
   return { ...listed, _meta };
 }
 
-function searchTools(view: View, policy: Policy): unknown[] {
+function searchTools(view: View, policy: Policy): object[] {
   const description = `${FIND_TOOLS.description}\n\nServers:\n${serverIndex(view, policy.allowsTool)}`;
   return [{ ...FIND_TOOLS, description }, CALL_TOOL];
 }
 
-export function list({ request: { method, params }, policy }: Visit, view: View, search: boolean): Result {
-  const page = <Item>(field: string, items: Item[], show: (item: Item) => unknown): Result => {
-    const { page, ...more } = paginate(items, params.cursor);
-    return { ...UNCACHED, [field]: page.map(show), ...more };
+export function list(visit: Visit, view: View, search: boolean, signature: string): Result {
+  const { request, policy, callingGateway } = visit;
+  const page = <Item extends object>(field: string, items: Item[], show: (item: Item) => object): Result => {
+    const foreign = callingGateway ? items.filter((item) => !cameThrough(item, callingGateway)) : items;
+    const { page, ...more } = paginate(foreign, request.params.cursor);
+    const shown = page.map((item) => (callingGateway ? stamped(show(item), signature) : show(item)));
+    return { ...UNCACHED, [field]: shown, ...more };
   };
   const allowed = <Item extends { server: string }>(items: Item[]): Item[] =>
     items.filter(({ server }) => policy.allowsServer(server));
   const { catalog } = view;
-  switch (method) {
+  switch (request.method) {
     case 'tools/list':
       if (search) return page('tools', searchTools(view, policy), (tool) => tool);
       return page('tools', view.tools.filter(policy.allowsTool), (tool) => listedTool(tool, view));
@@ -76,7 +80,7 @@ const EVERYTHING: ServerCapabilities = {
   logging: {},
 };
 
-export function discovery({ policy }: Visit, view: View): Result {
+export function discovery({ policy, callingGateway }: Visit, view: View): Result {
   const described = view.servers.flatMap(({ name, memory: { description } }) =>
     description ? [{ name, ...description }] : [],
   );
@@ -89,6 +93,7 @@ export function discovery({ policy }: Visit, view: View): Result {
     Object.entries(capabilities.extensions ?? {}).filter(([name]) => era === 'modern' || name !== TASKS_EXTENSION),
   );
   capabilities.extensions = extensions.length > 0 ? Object.fromEntries(extensions) : undefined;
+  if (callingGateway) capabilities.experimental = { ...capabilities.experimental, [VIA]: {} };
 
   const inUse = new Set(view.tools.filter(policy.allowsTool).map(({ server }) => server));
   const instructions = described

@@ -39,10 +39,9 @@ export class Visit {
     this.subject = exchange.identity?.subject ?? '';
   }
 
-  /** The signature of the gateway that opens a connection with this request, if one does. */
+  /** The signature of the gateway that made this request, if one did. */
   get callingGateway(): unknown {
-    const { method, params } = this.request;
-    const client = method === 'server/discover' && params._meta?.[META_CLIENT_INFO];
+    const client = this.request.params._meta?.[META_CLIENT_INFO];
     return isObject(client) ? client.gateway : undefined;
   }
 

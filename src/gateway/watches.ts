@@ -1,9 +1,7 @@
 // Keeps every process subscribed to the resources that callers watch, through restarts and on every replica.
 import type { Client } from '../client/client.js';
-import { subscribe } from '../client/subscription.js';
 import { isReplicated, type SharedState } from '../platform/shared-state.js';
 import { atMost } from '../platform/timers.js';
-import type { Connection } from '../rpc/connection.js';
 import { Channel } from './channel.js';
 import type { Fleet } from './fleet.js';
 
@@ -21,14 +19,6 @@ interface Watch {
   wantedUntil: number;
   subscriptions: Map<Client, { stop: AbortController; granted: Promise<boolean> }>;
 }
-
-/** A subscription that waited on the client's own `closed` would be kept for as long as the process. `renew` ends it. */
-const lineTo = (client: Client): Connection => ({
-  server: client.server,
-  request: (method, params, options) => client.send(method, params, options),
-  closed: new Promise(() => {}),
-  close: () => client.close(),
-});
 
 export class Watches {
   readonly #fleet: Fleet;
@@ -116,7 +106,7 @@ export class Watches {
         if (method === 'notifications/resources/updated') this.#onUpdate(key, upstream?.local === true);
       };
       const options = { signal: stop.signal, background: true };
-      const granted = subscribe(lineTo(client), { resourceSubscriptions: [uri] }, notify, options);
+      const granted = client.subscribe({ resourceSubscriptions: [uri] }, notify, options);
       subscriptions.set(client, {
         stop,
         granted: granted.then(

@@ -171,3 +171,15 @@ test('so does a config that lists its URL', async () => {
   await until(async () => (await client.toolNames()).includes('one__echo'));
   expect((await client.toolNames()).filter((name) => !name.startsWith('one__'))).toEqual([]);
 });
+
+test('gateways that list each other share their own tools, and pass nothing round', async () => {
+  const mirror = { command: process.execPath, args: [fixture('gateway-mirror.mjs'), 'modern'] };
+  const a = await startGateway({ x: mirror, y: mirror });
+  const b = await startGateway({ z: mirror, a: { url: a.url, headers: bearer() } });
+  const [ofA, ofB] = [await a.client(), await b.client()];
+  await a.rewrite({ x: mirror, b: { url: b.url, headers: bearer() } });
+  await expect.poll(ofA.toolNames, { timeout: 20_000 }).toEqual(['x__mirror', 'b__z__mirror']);
+  await expect.poll(ofB.toolNames, { timeout: 20_000 }).toEqual(['z__mirror', 'a__x__mirror']);
+  expect(await ofA.callTool({ name: 'b__z__mirror' })).toHaveProperty('x-request');
+  await expect(ofA.readResource({ uri: 'note://nowhere' })).rejects.toThrow('none has it');
+});
