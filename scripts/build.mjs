@@ -6,21 +6,20 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { writeLicences } from './licences.mjs';
 
-/** Small libraries that nearly every command needs. Finding them in node_modules takes longer than running them. */
 const INSIDE_THE_COMMAND = [
-  '@cfworker/json-schema',
-  'commander',
-  'env-paths',
-  'eventsource-parser',
-  'fastest-levenshtein',
-  'is-safe-filename',
+  // Nearly every command needs these, and finding them in node_modules takes longer than running them.
+  ...['@cfworker/json-schema', 'commander', 'env-paths', 'eventsource-parser', 'fastest-levenshtein'],
+  // The default export of an ES module does not survive the bundler's `require`.
+  'string-width',
 ];
+
+const isPackage = (id) => !/^(\.|src\/|@oxc-project\/)/.test(id) && !isAbsolute(id);
 
 const bundle = (input, output, inlined = []) =>
   build({
     input,
     platform: 'node',
-    external: (id) => !/^(\.|src\/|@oxc-project\/)/.test(id) && !isAbsolute(id) && !inlined.includes(id),
+    external: (id, importer) => isPackage(id) && !inlined.includes(id) && !importer?.includes('node_modules'),
     transform: { target: 'node20' },
     output: { dir: 'dist', comments: false, ...output },
   });
