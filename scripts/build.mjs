@@ -32,7 +32,12 @@ const programs = readdirSync('src/servers/bin').map((file) => [
   `src/servers/bin/${file}`,
 ]);
 const library = { index: 'src/index.ts', server: 'src/server/index.ts', ...Object.fromEntries(programs) };
-await bundle(library, { chunkFileNames: '[name]-[hash].js' });
+// What both the client and the server always need would otherwise be a dozen small files, each slow to load.
+const core = {
+  name: 'core',
+  test: /src.(protocol|platform.(errors|json|timers)|schema.(index|compile|tool-result)|rpc.(lines|service))/,
+};
+await bundle(library, { chunkFileNames: '[name]-[hash].js', codeSplitting: { groups: [core] } });
 
 // The command is CommonJS, which Node loads in about half the time.
 const names = { entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' };

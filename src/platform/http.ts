@@ -61,7 +61,10 @@ async function makeRoute(url: URL): Promise<Route> {
     throw new LocalError('unsupported', `${url.protocol} URLs are not supported; use http or https.`);
   }
   const secure = url.protocol === 'https:';
-  const { request, Agent } = secure ? await import('node:https') : await import('node:http');
+  // Unlike import(), this does not start the ES module loader, which costs a short command 8 ms.
+  const { request, Agent } = process.getBuiltinModule(
+    secure ? 'node:https' : 'node:http',
+  ) as typeof import('node:http');
   const proxy = await proxyFor(url);
   // Idle sockets close before the usual 5 s of servers, so that a request never races their closing.
   const options = { keepAlive: true, timeout: 4000 };
