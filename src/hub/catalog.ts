@@ -12,7 +12,7 @@ export const NAME_SEPARATOR = '__';
 const NAMES_SHOWN = 20;
 
 /** Tools or prompts. A name is looked up, never split, so it may contain anything. */
-export class NamedItems<Item extends HubTool | HubPrompt> {
+class NamedItems<Item extends HubTool | HubPrompt> {
   readonly all: Item[] = [];
   readonly #byName = new Map<string, Item>();
   readonly #noun: string;

@@ -1,6 +1,6 @@
 // JSON in which integers past 2^53 stay exact: they are read as, and written from, `bigint`.
 
-export const DEFAULT_MAX_DEPTH = 128;
+const DEFAULT_MAX_DEPTH = 128;
 /** BigInt conversion is quadratic, so an endless run of digits must not reach it. */
 const MAX_INTEGER_DIGITS = 4096;
 

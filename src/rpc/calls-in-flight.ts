@@ -1,6 +1,5 @@
+import { timerDelay } from '../platform/timers.js';
 import type { Call } from './call.js';
-
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** The calls that await an answer. One timer watches them all, and keeps the process alive while any is awaited. */
 export class CallsInFlight {
@@ -50,7 +49,7 @@ export class CallsInFlight {
     if (this.#timer && deadline >= this.#timerDue) return;
     clearTimeout(this.#timer);
     this.#timerDue = deadline;
-    this.#timer = setTimeout(() => this.#expire(), Math.min(deadline - performance.now() + 1, LONGEST_TIMER));
+    this.#timer = setTimeout(() => this.#expire(), timerDelay(deadline - performance.now() + 1));
     if (this.#awaited === 0) this.#timer.unref();
   }
 

@@ -6,7 +6,7 @@ const REPLACEMENT = '\ufffd';
 /** Enough of an oversized line's two ends to find its id. */
 const EDGE_BYTES = 256;
 /** A peer can start on a batch of this many characters while we prepare the next. */
-const FLUSH_LENGTH = 4096;
+const FLUSH_LENGTH = 2048;
 
 export interface LineListener {
   /** `damaged` means that its bytes were not UTF-8, so that it holds U+FFFD in their place. */
