@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
+import { BusyError } from '../../rpc/busy.js';
 import type { HeaderMap, OpenReplies } from '../../rpc/http-reply.js';
 import { IncomingCall } from './incoming-call.js';
 import type { Upload } from './upload.js';
@@ -9,6 +10,18 @@ const LARGE_BODY = 16 * 1024;
 const STALLED_READER_TIMEOUT = 60_000;
 /** From here on, JSON writes a number with an exponent: it was never an exact integer. */
 const LARGEST_PLAIN_NUMBER = 1e21;
+
+/** Node keeps each pipelined response in memory until those before it have been read. */
+const MAX_PIPELINED = 8;
+const pipelined = new WeakMap<object, { count: number }>();
+
+function isTooFarAhead({ socket }: IncomingMessage, response: ServerResponse): boolean {
+  if (response.socket !== null) return false;
+  const waiting = pipelined.get(socket) ?? { count: 0 };
+  pipelined.set(socket, waiting);
+  response.once('socket', () => waiting.count--);
+  return ++waiting.count > MAX_PIPELINED;
+}
 
 function refuseRounded(_key: string, value: unknown): unknown {
   const size = typeof value === 'number' ? Math.abs(value) : 0;
@@ -54,6 +67,10 @@ export class NodeCall extends IncomingCall {
 
   readBody(upload: Upload): void {
     const request = this.#request;
+    if (isTooFarAhead(request, this.#response)) {
+      this.refuse(503, new BusyError(503, `More than ${MAX_PIPELINED} responses wait unread on this connection`));
+      return;
+    }
     if (this.#parsedBody === undefined && !request.readableEnded) {
       // After a refusal the rest is read and dropped, so that the client gets to see it.
       request.on('data', (chunk: Buffer) => upload.add(chunk));
