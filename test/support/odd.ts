@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { fixture } from './command.js';
 
@@ -14,11 +13,4 @@ export const linesOf = (path) => (existsSync(path) ? readFileSync(path, 'utf8').
 export const textOf = async (peer, name, args = {}, options = undefined) =>
   (await peer.callTool({ name, arguments: args }, options)).content[0].text;
 
-/** A zombie has ended; only its parent's attention is missing. */
-export function isRunning(pid) {
-  try {
-    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).startsWith('Z');
-  } catch {
-    return false;
-  }
-}
+export { isRunning } from './processes.mjs';
