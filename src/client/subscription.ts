@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LocalError } from '../platform/errors.js';
 import type { SubscriptionFilter } from '../protocol/types.js';
@@ -14,17 +13,18 @@ export interface Subscription extends Disposable {
   close(): void;
 }
 
-const ends = new WeakMap<Connection, AbortSignal>();
+const closersByConnection = new WeakMap<Connection, Set<() => void>>();
 
 /** A promise never lets go of a listener, so waiting on `closed` would keep each subscription as long as its connection. */
-function endOf(connection: Connection): AbortSignal {
-  const known = ends.get(connection);
+function closersOf(connection: Connection): Set<() => void> {
+  const known = closersByConnection.get(connection);
   if (known) return known;
-  const end = new AbortController();
-  setMaxListeners(0, end.signal);
-  ends.set(connection, end.signal);
-  void connection.closed.then(() => end.abort());
-  return end.signal;
+  const closers = new Set<() => void>();
+  closersByConnection.set(connection, closers);
+  void connection.closed.then(() => {
+    for (const close of closers) close();
+  });
+  return closers;
 }
 
 /** Nothing is replayed after a break, so everything watched counts as changed. */
@@ -43,10 +43,16 @@ export function subscribe(
   { signal, background }: Pick<RequestOptions, 'signal' | 'background'>,
 ): Promise<Subscription> {
   const stop = new AbortController();
-  const close = (): void => stop.abort(signal?.reason);
+  const closers = closersOf(connection);
+  // Removed by hand: with the `signal` option of addEventListener, Node 20 keeps them as long as their target.
+  const close = (): void => {
+    closers.delete(close);
+    signal?.removeEventListener('abort', close);
+    stop.abort(signal?.reason);
+  };
+  closers.add(close);
+  signal?.addEventListener('abort', close);
   if (signal?.aborted) close();
-  signal?.addEventListener('abort', close, { signal: stop.signal });
-  endOf(connection).addEventListener('abort', close, { signal: stop.signal });
 
   return new Promise((resolve, reject) => {
     let established = false;
