@@ -123,8 +123,8 @@ test('sessions survive the replica that opened them; its calls fail and do not r
 test('no call fails while replicas drain under load of every era', async () => {
   const { a, b, url } = await startCluster();
   const clients = [];
-  for (const [kind, transport] of [...KINDS, ...KINDS, ['v1', 'sse'], ['v1', 'sse']]) {
-    clients.push(await officialClient(kind, transport.replace('sse', 'resuming sse'), url));
+  for (const [kind, transport] of [...KINDS, ...KINDS, ['v1', 'sse'], ['v2', 'sse']]) {
+    clients.push(await officialClient(kind, transport, url));
   }
   let running = true;
   const failures = [];
@@ -144,6 +144,44 @@ test('no call fails while replicas drain under load of every era', async () => {
   running = false;
   await Promise.all(load);
   expect(failures).toEqual([]);
+});
+
+test.each(['v1', 'v2'])('an official %s client on HTTP+SSE keeps its session when its replica dies', async (kind) => {
+  const { a, b, c, url } = await startCluster();
+  const { client, call, heard } = await officialClient(kind, 'sse', url);
+  await client.subscribeResource({ uri: 'file:///plan' });
+  const home = { a, b, c }[JSON.parse(await call('who')).replica];
+  const cut = call('wait', { name: 'z' }).catch(String);
+  await until(async () => JSON.parse(await run(home, 'seen')).started.includes('z'));
+  // Once another request has been through the store, so has the note of that call.
+  await openSession(home.url);
+  await home.stop('SIGKILL');
+
+  expect(await cut).toContain('may or may not have run');
+  expect(await call('interview')).toBe(INTERVIEW);
+  heard.length = 0;
+  await call('touch', { uri: 'file:///plan' });
+  await expect.poll(() => heard).toContain('notifications/resources/updated');
+  for (const other of [a, b, c].filter((each) => each !== home))
+    expect(JSON.parse(await run(other, 'seen')).started).toEqual([]);
+});
+
+test("a returning HTTP+SSE client gets a new session if it names none, or another's", async () => {
+  const { a, b } = await startCluster({ auth: { tokens: { ada: 'one', bo: 'two' } } });
+  const ada = await openSse(a.url, { authorization: 'Bearer one' });
+  const headers = { authorization: 'Bearer two', 'mcp-protocol-version': '2025-11-25', pragma: 'no-cache' };
+  expect((await openSse(b.url, { ...headers, pragma: undefined })).endpoint).toContain('/sse?sessionId=');
+  const [silent, claiming] = await Promise.all(
+    [0, 1].map(() => send(new URL('/sse', b.url), { method: 'GET', headers })),
+  );
+  const { id } = await until(() => claiming.messages[0]);
+  expect((await ada.post({ jsonrpc: '2.0', id, result: {} }, a.url, headers)).status).toBe(202);
+  for (const { events } of [silent, claiming]) {
+    const endpoint = await until(() => events.find(({ event }) => event === 'endpoint'));
+    expect(endpoint.id).not.toBe(ada.stream.events[0].id);
+  }
+  await ada.post(rpc(1, 'ping'));
+  expect(await ada.answerTo(1)).toHaveProperty('result');
 });
 
 test('an HTTP+SSE client that does not resume gets its running call answered, and 404 for the next', async () => {

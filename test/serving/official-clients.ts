@@ -36,16 +36,6 @@ export async function officialClient(kind, transport, url?) {
     stdio: () => new Stdio({ command: process.execPath, args: [fixture('serve-workshop.mjs')] }),
     http: () => new sdk.StreamableHTTPClientTransport(new URL(url)),
     sse: () => new sdk.SSEClientTransport(new URL('/sse', url)),
-    // A standard EventSource reconnects with Last-Event-ID. The SDK drops that header, so this puts it back.
-    'resuming sse'() {
-      const withLastEventId = (target, init) => {
-        const id = sse._endpoint?.searchParams.get('sessionId');
-        if (id) init.headers.set('last-event-id', id);
-        return fetch(target, init);
-      };
-      const sse = new sdk.SSEClientTransport(new URL('/sse', url), { eventSourceInit: { fetch: withLastEventId } });
-      return sse;
-    },
   };
   await client.connect(transports[transport]());
   onTestFinished(() => client.close());

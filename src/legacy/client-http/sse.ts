@@ -10,8 +10,10 @@ interface Stream {
   trip: Trip;
   /** Where its messages are posted. */
   url: URL;
-  /** The calls whose answers are due on it. */
+  /** The calls that the server has taken, and whose answers are due on it. */
   due: Set<Trip>;
+  /** Why it ended. */
+  loss?: unknown;
 }
 
 export class SseWire extends SessionWire {
@@ -39,6 +41,7 @@ export class SseWire extends SessionWire {
           const error = cause ?? new LocalError('network', `${server} ended its event stream.`, { server });
           reject(error);
           trip.cancel();
+          if (this.#stream?.trip === trip) this.#stream.loss = error;
           this.#failAll(due, error);
           void this.reopenQuietly(generation);
         };
@@ -61,7 +64,6 @@ export class SseWire extends SessionWire {
     const { url, due } = stream;
     let accepted = false;
     if (call) {
-      due.add(trip);
       call.onSettled = () => {
         due.delete(trip);
         // The answer can overtake the 202, and dropping the request at once would cost its socket.
@@ -69,13 +71,11 @@ export class SseWire extends SessionWire {
       };
     }
     const idleTimeout = call ? undefined : NOTIFICATION_LIMIT;
-    try {
-      discard(await this.endpoint.send({ method: 'POST', url, headers: POST_HEADERS, body, idleTimeout }, trip));
-      accepted = true;
-    } catch (error) {
-      due.delete(trip);
-      throw error;
-    }
+    // If the stream ends meanwhile, a 404 here still proves that the call has not run, and may go to a new session.
+    discard(await this.endpoint.send({ method: 'POST', url, headers: POST_HEADERS, body, idleTimeout }, trip));
+    accepted = true;
+    if (call && !call.settled) due.add(trip);
+    if (stream.trip.cancelled) this.#failAll(due, stream.loss ?? 'Its session ended.');
   }
 
   protected leave(): void {

@@ -12,6 +12,7 @@ import { type EventId, EventStore, parseEventId } from './event-store.js';
 import { HANDSHAKE_VERSIONS } from './handshake.js';
 import { type HttpContext, HttpSession, PostOutlet } from './http-session.js';
 import { forward, orUnavailable, readRecord, SessionLink } from './replicas.js';
+import { earlierSession, reportReturn } from './returning-client.js';
 import { SessionTable } from './session-table.js';
 import { borrowStream, offerStreams } from './stream-relay.js';
 
@@ -221,8 +222,7 @@ export class LegacyHttp {
   }
 
   async #openSse(reply: HttpReply, path: string): Promise<void> {
-    // A client whose replica left comes back with the id of the endpoint event, which is its session's.
-    const previous = reply.header('last-event-id');
+    const previous = this.#shared && (await earlierSession(this.#shared, reply));
     const restored = this.#shared && previous ? await this.#restore(this.#shared, previous, 'sse', reply) : undefined;
     const session = restored ?? new HttpSession(this.#context, randomUUID(), 'sse', reply.identity?.subject);
     if (!restored) await this.#enter(session, true);
@@ -253,7 +253,9 @@ export class LegacyHttp {
     const id = /[?&]sessionId=([^&]*)/.exec(reply.target)?.[1];
     if (id === undefined) return refuseMethod(reply, 'GET', 'HTTP+SSE starts with a GET. Streamable HTTP is at /mcp.');
     const session = this.#table.get(id);
-    if (session?.transport === 'sse' && session.listening && session.subject === reply.identity?.subject) {
+    const reported = this.#shared && reportReturn(this.#shared, id, value as RpcMessage);
+    if (reported) await reported;
+    else if (session?.transport === 'sse' && session.listening && session.subject === reply.identity?.subject) {
       session.receiveSse(value, reply);
     } else if (!this.#shared || !SESSION_ID.test(id) || !(await forward(this.#shared, id, value, reply))) {
       return reply.refuse(404, 'This session does not exist. Open a new event stream.', idOf(value));
