@@ -1,6 +1,6 @@
 // Tells the user what servers are doing, on stderr.
 import type { HubEvent } from '../hub/types.js';
-import { LOG_LEVELS } from '../protocol/constants.js';
+import { wantsLog } from '../protocol/constants.js';
 import type { GlobalOptions } from './options.js';
 import { note, terminalJson } from './output.js';
 
@@ -22,7 +22,7 @@ function describeEvent(event: HubEvent, { verbose }: GlobalOptions): string | un
       return verbose ? `[${server}] ${event.line}` : undefined;
     case 'log': {
       const { level, data } = event.message;
-      if (!verbose && LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf('warning')) return undefined;
+      if (!verbose && !wantsLog('warning', level)) return undefined;
       return `[${server}] ${level}: ${typeof data === 'string' ? data : terminalJson(data ?? null)}`;
     }
     default:

@@ -10,7 +10,7 @@ import type {
   Root,
 } from '../protocol/types.js';
 import type { LogMessage, Oddity } from '../rpc/connection.js';
-import type { MessageTap, Service } from '../rpc/service.js';
+import type { MessageTap, Notify, Service } from '../rpc/service.js';
 
 export type { Oddity };
 export type Target = ProcessTarget | UrlTarget | Service;
@@ -47,6 +47,8 @@ export interface ConnectOptions extends ConnectionLimits, InputHandlers {
   /** The least severe log level to ask for. Defaults to `info` if `onLog` is given. */
   logLevel?: LoggingLevel;
   onLog?(message: LogMessage): void;
+  /** Each notification that no request or subscription listens for, such as a vendor's own. */
+  onNotification?: Notify;
   /** Each line of a local server's stderr. */
   onStderr?(line: string): void;
   /** Called once for each distinct oddity. */

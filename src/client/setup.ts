@@ -13,8 +13,6 @@ export interface Setup extends CallerSetup {
   options: ConnectOptions;
   /** Aborts when the start is given up, by the user or by `startTimeout`. */
   startSignal: AbortSignal;
-  /** Takes the server's credentials out of what it says. */
-  mask: Mask;
 }
 
 /** A server that is odd in ever new ways must not grow memory or flood the user. */
@@ -93,7 +91,8 @@ export function makeSetup(
     },
     logLevel: options.logLevel ?? (options.onLog && 'info'),
     onInput: (request, signal) => answer(options, request, { server: name, signal }),
-    onLog: options.onLog && ((message) => options.onLog?.({ ...message, data: mask(message.data) })),
+    onLog: options.onLog,
+    onNotification: options.onNotification,
     onMessage: options.onMessage,
     onOddity(kind, message) {
       if (reported.has(message) || reported.size >= MAX_ODDITIES) return;

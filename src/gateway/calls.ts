@@ -5,6 +5,7 @@ import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Params, Result } from '../protocol/types.js';
 import { RequestStates } from '../server/interaction/request-state.js';
 import { invalidParams, requireAnswerable } from '../server/requests.js';
+import { maskedToolError } from './failures.js';
 import type { Fleet } from './fleet.js';
 import { Holds } from './holds.js';
 import { ParkedCall } from './parked-call.js';
@@ -14,7 +15,7 @@ import { isGateway, stamped } from './rings.js';
 import type { Tasks } from './tasks.js';
 import type { Upstream } from './upstream.js';
 import type { Visit } from './visit.js';
-import { explainRefusal, followingTask, jobFor, needsTasks, runParked } from './visit-job.js';
+import { followingTask, jobFor, needsTasks, outcomeFor, runParked } from './visit-job.js';
 
 /** Past this, a modern server's next round still works, but a reload or a drain does not wait for it. */
 const MAX_HELD_ROUNDS = 10_000;
@@ -111,7 +112,7 @@ export class Calls {
       if (!server.memory.description) await server.currentTools();
       let sent = round ? { ...params, requestState: round.state } : params;
       if (isGateway(server)) sent = stamped(sent, this.#fleet.signature);
-      const job = jobFor(visit, sent, this.#fleet.soleClient ? this : (visit.exchange.session ?? visit.exchange));
+      const job = jobFor(visit, sent, this.#fleet.partyOf(visit.exchange.session ?? visit.exchange));
       let parked = held?.parked;
       let result: Result;
       if (parked) result = await parked.resume(visit);
@@ -120,7 +121,7 @@ export class Calls {
         result = await runParked(parked, pool, job);
       } else {
         try {
-          result = await (pool.isLegacy ? explainRefusal(pool.run(job), job, visit) : pool.run(job));
+          result = await (pool.isLegacy ? outcomeFor(visit, job, pool.run(job)) : pool.run(job));
         } catch (error) {
           if (!visit.exchange.session || !needsTasks(error)) throw error;
           parked = new ParkedCall(visit);
@@ -136,7 +137,7 @@ export class Calls {
           parked: parked?.waiting ? parked : undefined,
         });
       result.resultType ??= 'complete';
-      return result;
+      return result.isError ? maskedToolError(result, pool.mask) : result;
     } finally {
       this.#answerable -= answerable;
       server.release();

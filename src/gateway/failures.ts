@@ -2,7 +2,9 @@
 
 import type { Mask } from '../client/secrets.js';
 import { LocalError, type LocalErrorCode } from '../platform/errors.js';
+import { isObject } from '../platform/json.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
+import type { Result } from '../protocol/types.js';
 
 const WHAT_HAPPENED: Record<LocalErrorCode, string> = {
   start_failed: 'could not start',
@@ -21,6 +23,20 @@ const ABOUT_THE_HOP: number[] = [ErrorCode.HeaderMismatch, ErrorCode.Unsupported
 export function maskedRefusal(error: McpError, mask: Mask): McpError {
   const code = ABOUT_THE_HOP.includes(error.code) ? ErrorCode.InternalError : error.code;
   return new McpError(code, mask(error.reason), mask(error.data));
+}
+
+/** The SDKs make a tool's exception into such a result, with whatever key or URL it quotes. */
+export function maskedToolError(result: Result, mask: Mask): Result {
+  const { content, structuredContent } = result;
+  const blocks =
+    Array.isArray(content) && content.map((block) => (block?.text ? { ...block, text: mask(block.text) } : block));
+  return { ...result, content: blocks || content, structuredContent: mask(structuredContent) };
+}
+
+/** A task's state without the credentials that its failure may quote. */
+export function maskedTask(task: Result, mask: Mask): Result {
+  const result = isObject(task.result) && task.result.isError ? maskedToolError(task.result, mask) : task.result;
+  return { ...task, statusMessage: mask(task.statusMessage), error: mask(task.error), result };
 }
 
 export function publicFailure(error: unknown): McpError {

@@ -9,6 +9,7 @@ import { atMost } from '../platform/timers.js';
 import { VERSION } from '../platform/version.js';
 import { TASKS_EXTENSION } from '../protocol/constants.js';
 import type { ClientCapabilities } from '../protocol/types.js';
+import type { ClientSession, Notify } from '../rpc/service.js';
 import { capabilitiesOf } from '../server/requests.js';
 import type { PoolHost } from './pool.js';
 import { capabilitiesFor, type Profile } from './profile.js';
@@ -38,6 +39,8 @@ export class Fleet implements PoolHost {
   limits: GatewayLimits;
   /** The same for every gateway with these servers. */
   signature: string;
+  /** The only client, if it is of the handshake era. */
+  soleSession: ClientSession | undefined;
   readonly #hub: Hub;
   readonly #options: FleetOptions;
   readonly #views = new Map<string | number, View>();
@@ -97,10 +100,18 @@ export class Fleet implements PoolHost {
     else this.#early = servers;
   }
 
-  /** The only client has other roots now. */
-  forgetRoots(): void {
-    for (const worker of this.upstreams.flatMap(({ shared }) => shared.workers)) worker.forgetRoots();
+  /** Whose calls come from one client for certain. */
+  partyOf(sessionOrExchange: object): object {
+    return this.soleClient ? this : sessionOrExchange;
   }
+
+  forgetRoots(session: ClientSession): void {
+    const workers = this.upstreams.flatMap(({ pools }) => pools).flatMap((pool) => pool.workers);
+    for (const worker of workers) worker.forgetRoots(this.partyOf(session));
+  }
+
+  /** Among several clients, it could be the late word of anyone's call. */
+  readonly onUnclaimed: Notify = (method, params) => this.soleSession?.notify(method, params);
 
   viewFor({ subject, profile }: Pick<Visit, 'subject' | 'profile'>): View {
     const key = this.#perToken ? `${profile} ${subject}` : profile;
@@ -162,7 +173,7 @@ export class Fleet implements PoolHost {
       extensions: { ...extensions, [TASKS_EXTENSION]: {} },
     };
     const clientInfo = { name: 'tooldock', version: VERSION, gateway: this.signature };
-    return { capabilities, clientInfo };
+    return { capabilities, clientInfo, onNotification: this.onUnclaimed };
   }
 
   #onEvent(event: HubEvent, server: ManagedServer | undefined): void {

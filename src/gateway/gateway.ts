@@ -8,9 +8,9 @@ import { META_CLIENT_CAPABILITIES, TASKS_EXTENSION } from '../protocol/constants
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { JsonSchema, Result } from '../protocol/types.js';
 import { BusyError } from '../rpc/busy.js';
-import { Exchange, type Identity, type McpRequest, type Service } from '../rpc/service.js';
+import { type ClientSession, Exchange, type Identity, type McpRequest, type Service } from '../rpc/service.js';
 import { Access } from './access.js';
-import { type AuditEntry, auditEntry } from './audit.js';
+import { type AuditEntry, auditEntry, RefusalTally } from './audit.js';
 import { Calls } from './calls.js';
 import { maskedRefusal, publicFailure } from './failures.js';
 import { Fleet } from './fleet.js';
@@ -76,6 +76,7 @@ export class Gateway implements Service {
   readonly #relay: Relay;
   readonly #router: Router;
   readonly #news: News;
+  readonly #refusals: RefusalTally | undefined;
   #secrets: Record<string, string[]>;
 
   constructor(hub: Hub, options: GatewayOptions) {
@@ -85,6 +86,7 @@ export class Gateway implements Service {
     this.#options = options;
     this.#secrets = options.secrets;
     this.#quotas = new Quotas(shared);
+    this.#refusals = options.onAudit && new RefusalTally(options.onAudit);
     this.fleet = new Fleet(hub, {
       soleClient,
       limits: settings,
@@ -115,6 +117,7 @@ export class Gateway implements Service {
     try {
       this.#admit(visit);
       if (!this.started) await this.start(visit);
+      if (this.fleet.soleClient) this.fleet.soleSession ??= exchange.session;
       const { rateLimit, maxConcurrent } = visit.policy;
       const result = await (rateLimit || maxConcurrent ? this.#serveWithinQuota(visit) : this.#serve(visit));
       this.#record(visit, outcomeOf(result));
@@ -131,6 +134,15 @@ export class Gateway implements Service {
   toolSchema(name: string, identity?: Identity): JsonSchema | undefined {
     const caller = { subject: identity?.subject ?? '', profile: 0, policy: this.access.policyOf(identity) };
     return this.#router.findTool(name, caller)?.inputSchema as JsonSchema | undefined;
+  }
+
+  onRootsChanged(session: ClientSession): void {
+    this.fleet.forgetRoots(session);
+  }
+
+  onRefusal(status: number, identity: Identity | undefined): void {
+    this.metrics.recordRefusal(status);
+    this.#refusals?.add(status, identity?.subject);
   }
 
   /** Unchanged servers keep running, and the others finish their calls first. Throws before it changes anything. */
@@ -162,6 +174,7 @@ export class Gateway implements Service {
   async close(): Promise<void> {
     this.#relay.close();
     this.#news.close();
+    this.#refusals?.flush();
     await this.fleet.close();
   }
 

@@ -2,6 +2,7 @@ import type { Client } from '../client/client.js';
 import type { InputRequest, Result } from '../protocol/types.js';
 import type { InputHandler, RequestOptions } from '../rpc/connection.js';
 import type { Notify } from '../rpc/service.js';
+import type { Links } from './links.js';
 import type { Profile } from './profile.js';
 
 /** One request to an upstream server, with what it takes to schedule it. It is also that request's options. */
@@ -16,6 +17,8 @@ export interface Job extends RequestOptions {
   send(client: Client, job: Job): Promise<Result>;
   onNotification: Notify;
   onInput: InputHandler;
+  /** Set when it is sent: the links of the process that has it. */
+  links?: Links;
   /** Set when a question came that may have been its own. */
   suspected?: boolean;
   /** Set when its caller was asked for roots, which the process may keep. */

@@ -39,6 +39,12 @@ const heading = (name: string, type: string, help: string): string => `# HELP ${
 export class Metrics {
   /** By server, then by method. */
   readonly #series = new Map<string, Map<string, Series>>();
+  /** By HTTP status. */
+  readonly #refusals = new Map<number, number>();
+
+  recordRefusal(status: number): void {
+    this.#refusals.set(status, (this.#refusals.get(status) ?? 0) + 1);
+  }
 
   record({ server = '', request }: Visit, outcome: Outcome, milliseconds: number): void {
     const method = knownMethod(request.method);
@@ -77,6 +83,9 @@ export class Metrics {
         times.push(sample(`${duration}_sum`, labels, seconds), sample(`${duration}_count`, labels, count));
       }
     }
+    const refused = 'tooldock_refusals_total';
+    counts.push(heading(refused, 'counter', 'Requests turned away before they were read or run.'));
+    for (const [status, count] of this.#refusals) counts.push(sample(refused, { status: String(status) }, count));
     const levels = gauges.flatMap(({ name, help, samples }) => [
       heading(name, 'gauge', help),
       ...samples.map(([labels, value]) => sample(name, labels, value)),

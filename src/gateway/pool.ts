@@ -1,7 +1,9 @@
 // The processes of one server, and whose turn it is on each.
+import { type Mask, maskFor, targetSecrets } from '../client/secrets.js';
 import type { ManagedServer } from '../hub/managed-server.js';
 import type { Result } from '../protocol/types.js';
 import { BusyError } from '../rpc/busy.js';
+import type { Notify } from '../rpc/service.js';
 import { Habits, type Job } from './job.js';
 import { EVERY_QUESTION, type Profile } from './profile.js';
 import type { GatewayLimits } from './settings.js';
@@ -17,6 +19,8 @@ export interface PoolHost {
   readonly limits: GatewayLimits;
   /** Another process of the server. `profile` is read each time it starts. */
   copy(of: ManagedServer, profile: () => Profile): ManagedServer;
+  /** A notification that belongs to no call. */
+  onUnclaimed: Notify;
   /** `listerFor` gives other answers now. */
   onListersChanged(): void;
 }
@@ -42,6 +46,7 @@ export class Pool {
   readonly #queue = new Set<Waiter>();
   #recheck: NodeJS.Timeout | undefined;
   #admitting = false;
+  #mask: Mask | undefined;
 
   constructor(server: ManagedServer, max: number, host: PoolHost) {
     this.#host = host;
@@ -53,6 +58,7 @@ export class Pool {
       get soleClient() {
         return host.soleClient;
       },
+      onUnclaimed: host.onUnclaimed,
       onChange: () => this.#admitWaiting(),
     };
     this.main = new Worker(server, disposable || host.soleClient ? 0 : EVERY_QUESTION, this.#rules);
@@ -68,6 +74,12 @@ export class Pool {
 
   get waiting(): number {
     return this.#queue.size;
+  }
+
+  /** Takes the server's credentials out of what it says. */
+  get mask(): Mask {
+    this.#mask ??= maskFor(targetSecrets(this.main.server.source));
+    return this.#mask;
   }
 
   /** Unknown until the server has started once. */

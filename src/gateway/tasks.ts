@@ -7,6 +7,7 @@ import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Params, Result, Task } from '../protocol/types.js';
 import { hasEnded } from '../server/interaction/task-store.js';
 import { invalidParams, quoted, requireTasks, stringParam } from '../server/requests.js';
+import { maskedTask } from './failures.js';
 import type { Fleet } from './fleet.js';
 import { Holds } from './holds.js';
 import type { Pool } from './pool.js';
@@ -133,12 +134,13 @@ export class Tasks {
   async #ask(id: string, record: TaskRecord, method: string, params: Params): Promise<Result> {
     const pool = this.#running.renew(id)?.pool ?? this.#fleet.get(record.server)?.poolFor(record.owner);
     if (!pool) throw invalidParams(`The server of the task ${quoted(id)} has been removed.`);
-    const state = await this.#send(pool, method, { ...params, taskId: record.task.taskId }).catch((error) => {
+    const answer = await this.#send(pool, method, { ...params, taskId: record.task.taskId }).catch((error) => {
       // The server has forgotten it.
       if (method === 'tasks/get' && error instanceof McpError) this.#running.release(id);
       throw error;
     });
-    if (method !== 'tasks/get') return state;
+    if (method !== 'tasks/get') return answer;
+    const state = maskedTask(answer, pool.mask);
     const over = isOver(state);
     await this.#save(id, { ...record, ending: over && record.home && isReplicated(this.#shared) ? state : undefined });
     if (over) this.#running.release(id);

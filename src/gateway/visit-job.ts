@@ -1,5 +1,6 @@
 // Makes a caller's request into a job for its server.
 import type { Client } from '../client/client.js';
+import { linkErrorOf, linksIn } from '../legacy/links.js';
 import { isObject } from '../platform/json.js';
 import { META_CLIENT_CAPABILITIES, TASKS_EXTENSION } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
@@ -26,23 +27,29 @@ export function jobFor(visit: Visit, params: Params, party: object): Job {
       throw new McpError(ErrorCode.MethodNotFound, `The caller cannot answer ${question.method}.`);
     },
     referee: undefined,
+    links: undefined,
   };
   return job;
 }
 
-/** If a call failed after a question that its caller cannot answer, says which capability it lacks. */
-export async function explainRefusal(call: Promise<Result>, job: Job, { request }: Visit): Promise<Result> {
+/**
+ * An older server's outcome as this caller should get it. If the call failed after a question that the caller cannot
+ * answer, that says which capability it lacks. A caller of the same era gets an error with links as it was sent.
+ */
+export async function outcomeFor({ request, exchange }: Visit, job: Job, call: Promise<Result>): Promise<Result> {
   const explain = (): void => {
     if (job.refused) requireAnswerable(request.params, { params: {}, ...job.refused } as InputRequest);
   };
-  try {
-    const result = await call;
-    if (result.isError) explain();
-    return result;
-  } catch (error) {
+  const result = await call.catch((error: unknown) => {
     if (error instanceof McpError) explain();
     throw error;
-  }
+  });
+  if (result.isError) explain();
+  const withLinks = linkErrorOf(result);
+  if (!withLinks) return result;
+  for (const link of linksIn(withLinks) ?? []) job.links?.add(link, exchange.session);
+  if (exchange.session) throw withLinks;
+  return result;
 }
 
 export function runParked(parked: ParkedCall, pool: Pool, job: Job): Promise<Result> {
@@ -53,12 +60,13 @@ export function runParked(parked: ParkedCall, pool: Pool, job: Job): Promise<Res
   job.onNotification = (method, params) => parked.visit.notify(method, params);
   job.onInput = (question, signal) => {
     if (question.method === 'roots/list') job.gaveRoots = true;
+    job.links?.add(question.params, visit.exchange.session);
     return parked.ask(question, signal).catch((error) => {
       if (error instanceof McpError && error.code === ErrorCode.MissingClientCapability) job.refused = question;
       throw error;
     });
   };
-  return parked.begin(explainRefusal(pool.run(job), job, visit));
+  return parked.begin(outcomeFor(visit, job, pool.run(job)));
 }
 
 export function needsTasks(error: unknown): boolean {

@@ -1,6 +1,6 @@
 import { isObject } from '../platform/json.js';
-import { LOG_LEVELS, META_CLIENT_INFO, META_LOG_LEVEL } from '../protocol/constants.js';
-import type { LoggingLevel, Params, Progress } from '../protocol/types.js';
+import { META_CLIENT_INFO, META_LOG_LEVEL, wantsLog } from '../protocol/constants.js';
+import type { Params, Progress } from '../protocol/types.js';
 import type { Exchange, McpRequest } from '../rpc/service.js';
 import { capabilitiesOf } from '../server/requests.js';
 import type { Policy } from './access.js';
@@ -52,10 +52,7 @@ export class Visit {
 
   /** A shared process logs at the level of its most curious caller, so each gets only what it asked for. */
   notify(method: string, params: Params | undefined): void {
-    if (method === 'notifications/message') {
-      const least = LOG_LEVELS.indexOf(this.request.params._meta?.[META_LOG_LEVEL] as LoggingLevel);
-      if (least < 0 || LOG_LEVELS.indexOf(params?.level as LoggingLevel) < least) return;
-    }
-    this.exchange.notify(method, params);
+    const least = this.request.params._meta?.[META_LOG_LEVEL];
+    if (method !== 'notifications/message' || wantsLog(least, params?.level)) this.exchange.notify(method, params);
   }
 }

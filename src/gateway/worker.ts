@@ -3,10 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../client/client.js';
 import type { ManagedServer } from '../hub/managed-server.js';
 import { OFFER_ROOTS } from '../legacy/client/connection.js';
+import { LINK_VISITED } from '../legacy/links.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { InputRequest, InputResponse, Params, Result } from '../protocol/types.js';
 import type { Referee, RequestOptions } from '../rpc/connection.js';
 import { type Habits, type Job, JobEnded } from './job.js';
+import { Links } from './links.js';
 import { type Profile, ROOTS } from './profile.js';
 import { Strays } from './strays.js';
 
@@ -27,6 +29,8 @@ export interface WorkerRules {
   disposable: boolean;
   /** All calls come from one client, so nothing can reach the wrong one. */
   readonly soleClient: boolean;
+  /** A notification came while no call was in flight. */
+  onUnclaimed(method: string, params: Params): void;
   /** Something changed that may let a waiting job in. */
   onChange(): void;
 }
@@ -67,6 +71,7 @@ export class Worker implements Referee {
   #held = 0;
   #heldSince = 0;
   #client: Client | undefined;
+  #links = new Links();
   /** The process must be replaced before anyone holds it again. */
   #spoilt = false;
   /** Whose roots the process may have kept. */
@@ -92,9 +97,10 @@ export class Worker implements Referee {
     if (this.server.state === 'running' || this.server.state === 'starting') this.#spoilt = true;
   }
 
-  /** A process that was given roots is offered new ones before its next call. */
-  forgetRoots(): void {
-    this.#rootsOf &&= NOBODY;
+  /** A process that was given this party's roots is offered new ones before its next call. */
+  forgetRoots(party: object): void {
+    const justGiven = [...this.#jobs].some((job) => job.party === party && job.gaveRoots);
+    if (justGiven || this.#rootsOf === party) this.#rootsOf = NOBODY;
   }
 
   /** Whether the process is replaced before this job runs. A server may hold state, so that is a last resort. */
@@ -155,13 +161,20 @@ export class Worker implements Referee {
     this.#strays.delete(id);
   }
 
-  onLog(params: Params): void {
+  onNotification(method: string, params: Params = {}): void {
+    if (method === LINK_VISITED) {
+      this.#links.visited(params);
+      return;
+    }
+    // Logs are taken to come during their call. Nothing of the kind is known of a vendor's notifications.
+    if (method !== 'notifications/message' && !this.#rules.soleClient) return;
     let heard: Job | undefined;
     for (const job of this.#jobs) {
       if (heard && heard.party !== job.party) return;
       heard = job;
     }
-    if (heard && this.#strays.besides(heard.party).length === 0) heard.onNotification('notifications/message', params);
+    if (!heard) this.#rules.onUnclaimed(method, params);
+    else if (this.#strays.besides(heard.party).length === 0) heard.onNotification(method, params);
   }
 
   readonly onInput = async (request: InputRequest, signal: AbortSignal): Promise<InputResponse> => {
@@ -244,8 +257,10 @@ export class Worker implements Referee {
     if (client !== this.#client) {
       this.#client = client;
       this.#rootsOf = undefined;
+      this.#links = new Links();
       this.#strays.clear();
     }
+    job.links = this.#links;
     const owner = hold ? job.party : NOBODY;
     // A remote caller's roots could widen what a server lets it reach, so it is not invited to ask for them.
     const offer =

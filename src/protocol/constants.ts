@@ -23,3 +23,9 @@ export const LOG_LEVELS: readonly LoggingLevel[] = [
   'alert',
   'emergency',
 ];
+
+/** Whether someone who asked for `least` and worse gets a log line of this level. Asking for none gets none. */
+export function wantsLog(least: unknown, level: unknown): boolean {
+  const threshold = LOG_LEVELS.indexOf(least as LoggingLevel);
+  return threshold >= 0 && LOG_LEVELS.indexOf(level as LoggingLevel) >= threshold;
+}

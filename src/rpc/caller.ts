@@ -17,7 +17,10 @@ import type {
 import { Call } from './call.js';
 import { CallsInFlight } from './calls-in-flight.js';
 import type { InputHandler, LogMessage, Oddity, Referee, RequestOptions, ServerDescription } from './connection.js';
-import type { MessageTap } from './service.js';
+import type { MessageTap, Notify } from './service.js';
+
+/** These mean something only to the subscription or task that they are for. */
+const FOLLOWED = /^notifications\/(tools|prompts|resources|subscriptions|tasks)(\/|$)/;
 
 /** Moves text to one server. It hands what comes back to `receive`, and failures to `fail` or `end`. */
 export interface Wire {
@@ -37,7 +40,10 @@ export interface CallerSetup {
   capabilities: ClientCapabilities;
   logLevel?: LoggingLevel;
   onInput: InputHandler;
+  /** Takes the server's credentials out of what it says. */
+  mask<T>(value: T): T;
   onLog?(message: LogMessage): void;
+  onNotification?: Notify;
   onOddity(kind: Oddity['kind'], message: string): void;
   onMessage?: MessageTap;
 }
@@ -130,6 +136,15 @@ export class Caller {
     };
   }
 
+  /** Hands on a log line, or a notification that MCP does not route. `via` is the call on whose stream it came. */
+  notify(method: string, params: Params, via: Call | undefined): void {
+    if (FOLLOWED.test(method)) return;
+    const call = via ?? (this.referee ? undefined : this.#calls.sole());
+    if (call?.options.onNotification) this.#deliver(call, method, params);
+    else if (!this.referee) this.setup.onNotification?.(method, params);
+    else if (!call) this.referee.onNotification(method, params);
+  }
+
   fail(call: Call, error: unknown): void {
     if (this.#settle(call)) call.reject(error);
   }
@@ -217,13 +232,11 @@ export class Caller {
   #receiveFromServer(message: RpcMessage, via: Call | undefined): void {
     const method = message.method as string;
     const params: Params = isObject(message.params) ? message.params : {};
-    const subscription = this.#calls.get(params._meta?.[META_SUBSCRIPTION_ID]);
     if (method === 'notifications/progress') this.#receiveProgress(params);
     else if (method === 'notifications/message') {
-      const call = via ?? (this.referee ? undefined : this.#calls.sole());
-      this.setup.onLog?.(params as unknown as LogMessage);
-      if (call) this.#deliver(call, () => call.options.onNotification?.(method, params));
-      else this.referee?.onLog(params);
+      const line = { ...params, data: this.setup.mask(params.data) };
+      this.setup.onLog?.(line as LogMessage);
+      this.notify(method, line, via);
     } else if (this.onUnsolicited) this.onUnsolicited(message, via);
     else if (method === 'notifications/cancelled') {
       // One of the two ways in which a server may end a subscription.
@@ -233,8 +246,10 @@ export class Caller {
       const error = { code: ErrorCode.MethodNotFound, message: `Method not found: ${method}` };
       this.send({ jsonrpc: '2.0', id: message.id, error });
     } else {
-      const call = subscription ?? via;
-      if (call) this.#deliver(call, () => call.options.onNotification?.(method, params));
+      const subscription = params._meta?.[META_SUBSCRIPTION_ID];
+      const call = this.#calls.get(subscription) ?? via;
+      if (call && (subscription !== undefined || FOLLOWED.test(method))) this.#deliver(call, method, params);
+      else if (subscription === undefined) this.notify(method, params, via);
     }
   }
 
@@ -242,12 +257,15 @@ export class Caller {
     const call = this.#calls.get(progressToken);
     if (!call || typeof progress.progress !== 'number') return;
     call.lastActivity = performance.now();
-    if (call.options.onprogress)
-      this.#deliver(call, () => call.options.onprogress?.(withoutNulls(progress) as Progress));
+    if (call.options.onprogress) this.#guard(call, () => call.options.onprogress?.(withoutNulls(progress) as Progress));
+  }
+
+  #deliver(call: Call, method: string, params: Params): void {
+    this.#guard(call, () => call.options.onNotification?.(method, params));
   }
 
   /** A listener that throws fails its own call, not the connection. */
-  #deliver(call: Call, listener: () => void): void {
+  #guard(call: Call, listener: () => void): void {
     try {
       listener();
     } catch (error) {

@@ -36,7 +36,7 @@ export type InputHandler = (request: InputRequest, signal: AbortSignal) => Input
 
 /** Decides what becomes of the messages that name no request, on a connection that several callers share. */
 export interface Referee {
-  onLog(params: Params): void;
+  onNotification: Notify;
   onInput: InputHandler;
   /** A request was given up, though the server may still be working on it. */
   onAbandoned(id: number, options: RequestOptions): void;

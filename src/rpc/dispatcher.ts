@@ -102,7 +102,7 @@ export class Dispatcher {
     const call = new ServedCall(request.id, outlet);
     const group = request.method === 'subscriptions/listen' ? this.#listening : this.#running;
     try {
-      this.#admit(group);
+      this.#admit(group, outlet);
       const result = handler.handle(request, call);
       if (result instanceof Promise) return this.#track(call, result, group, byId);
       call.succeed(result);
@@ -112,12 +112,12 @@ export class Dispatcher {
     return undefined;
   }
 
-  #admit(group: Set<ServedCall>): void {
-    if (this.closed) throw new BusyError(503, 'The server is shutting down');
+  #admit(group: Set<ServedCall>, { identity }: Outlet): void {
     const setting = group === this.#running ? 'maxInFlight' : 'maxSubscriptions';
-    if (group.size >= this.limits[setting]) {
-      throw new BusyError(503, `The server is busy with ${group.size} requests (setting: ${setting})`);
-    }
+    if (!this.closed && group.size < this.limits[setting]) return;
+    this.service.onRefusal?.(503, identity);
+    const why = this.closed ? 'is shutting down' : `is busy with ${group.size} requests (setting: ${setting})`;
+    throw new BusyError(503, `The server ${why}`);
   }
 
   #track(

@@ -3,10 +3,10 @@ import { atMost } from '../platform/timers.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { RequestId, RpcMessage } from '../protocol/types.js';
 import { BusyError } from './busy.js';
-import type { Outlet } from './dispatcher.js';
+import type { Dispatcher, Outlet } from './dispatcher.js';
 import { encodeMessage, errorResponse, isChatter } from './envelope.js';
 import type { ServeLimits } from './serve-limits.js';
-import type { Identity, MessageTap } from './service.js';
+import type { Identity, MessageTap, Service } from './service.js';
 
 export type HeaderMap = Record<string, string>;
 
@@ -25,6 +25,7 @@ const MODERN_STATUS: Record<number, number | undefined> = {
 
 /** The replies of one endpoint that are waiting, streaming or still being sent. One timer serves them all. */
 export class OpenReplies {
+  readonly service: Service;
   readonly limits: ServeLimits;
   /** Asks clients to take their next request elsewhere. */
   closing = false;
@@ -33,7 +34,8 @@ export class OpenReplies {
   #ticker: NodeJS.Timeout | undefined;
   #onEmpty: (() => void) | undefined;
 
-  constructor(limits: ServeLimits, tap: MessageTap | undefined) {
+  constructor({ service, limits }: Dispatcher, tap: MessageTap | undefined) {
+    this.service = service;
     this.limits = limits;
     this.#tap = tap;
   }
@@ -170,6 +172,8 @@ export abstract class HttpReply implements Outlet {
 
   refuse(status: number, why: unknown, id: RequestId | null = null): void {
     const error = typeof why === 'string' ? new McpError(ErrorCode.InvalidRequest, why) : why;
+    if (this.state === 'waiting')
+      this.replies.service.onRefusal?.(error instanceof BusyError ? error.status : status, this.identity);
     this.answer(status, errorResponse(id, error), error);
   }
 

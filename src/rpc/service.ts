@@ -20,6 +20,11 @@ export interface Identity {
 
 export type Notify = (method: string, params?: Params) => void;
 
+/** A handshake-era client, which unlike a current one can be told things between its requests. */
+export interface ClientSession {
+  notify: Notify;
+}
+
 /** One request's line back to its caller. */
 export class Exchange extends Cancellation {
   /** Sends a notification that belongs to this request: progress, a log line, a subscription's news. */
@@ -28,7 +33,7 @@ export class Exchange extends Cancellation {
   /** Reads an HTTP request header by its lower-case name. */
   readonly header: ((name: string) => string | undefined) | undefined;
   /** The same object for every request of one handshake-era client. */
-  session: object | undefined;
+  session: ClientSession | undefined;
 
   constructor(notify: Notify, identity?: Identity, header?: (name: string) => string | undefined) {
     super();
@@ -49,6 +54,10 @@ export interface Service {
   readonly shared?: SharedState;
   /** A tool's input schema, so that HTTP can check mirrored headers. */
   toolSchema?(name: string, identity?: Identity): JsonSchema | undefined;
+  /** A handshake-era client has other roots now. */
+  onRootsChanged?(session: ClientSession): void;
+  /** The transport turned a request away, so `handle` never saw it. `status` is that of HTTP. */
+  onRefusal?(status: number, identity: Identity | undefined): void;
 }
 
 /** Watches traffic, for recordings and traces. `message` is live: copy it before changing it. */

@@ -1,4 +1,4 @@
-import { LOG_LEVELS, META_CLIENT_INFO, META_LOG_LEVEL } from '../protocol/constants.js';
+import { META_CLIENT_INFO, META_LOG_LEVEL, wantsLog } from '../protocol/constants.js';
 import type {
   ClientCapabilities,
   CreateMessageRequestParams,
@@ -104,8 +104,7 @@ export class Context extends SdkContext {
   /** Sends a log line if the caller asked for this level. */
   get log(): (level: LoggingLevel, data: unknown, logger?: string) => void {
     return (level, data, logger) => {
-      const least = LOG_LEVELS.indexOf(this._meta[META_LOG_LEVEL] as LoggingLevel);
-      if (least < 0 || LOG_LEVELS.indexOf(level) < least) return;
+      if (!wantsLog(this._meta[META_LOG_LEVEL], level)) return;
       this.notify('notifications/message', { level, data: toJson(data ?? null).data, logger });
     };
   }

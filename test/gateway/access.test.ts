@@ -204,6 +204,56 @@ test("a server's stderr and secrets reach the operator, not the caller", async (
   });
 });
 
+test.each(['modern', 'legacy'])(
+  "a %s server's key is masked in its logs and tool errors, and results stay exact",
+  async (era) => {
+    const gateway = await startGateway({ one: stage().local(era, { env: { API_KEY: 'sk-123456' } }) });
+    const [client, text] = [await gateway.client(), 'Bad key sk-123456'];
+    expect([await client.call('chatter', { text }), client.logs]).toEqual([text, ['Bad key [secret]']]);
+    for (const name of era === 'modern' ? ['work', 'job'] : ['work']) {
+      expect(await client.callTool({ name, arguments: { text, fail: true } })).toMatchObject({
+        isError: true,
+        content: [{ text: expect.stringContaining('Bad key [secret]') }],
+      });
+    }
+    expect(gateway.output.stderr).not.toContain('sk-123456');
+  },
+);
+
+test('refused requests are counted, and like ones share a line of the audit log', async () => {
+  const [audit, scene] = [join(scratch(), 'audit.jsonl'), stage()];
+  const gateway = await startGateway(
+    { one: scene.local('modern') },
+    { args: ['--audit', audit], gateway: { maxInFlight: 1 } },
+  );
+  await Promise.all(Array.from({ length: 100 }, () => gateway.raw('tools/list', {}, 'hunter2')));
+  await whole(gateway.url, stateless('tools/list', {}, { ...bearer(), origin: 'https://hunter2.example' }));
+  const running = gateway.raw('tools/call', { name: 'chatter', arguments: { text: 'x', wait: scene.gate('go') } });
+  await scene.noted('waiting x');
+  await gateway.raw('tools/list');
+  scene.open('go');
+  await running;
+  const { text: metrics } = await gateway.get('/metrics', bearer());
+  expect(metrics.match(/(?<=^tooldock_refusals_total).*/gm)).toEqual([
+    '{status="401"} 100',
+    '{status="403"} 1',
+    '{status="503"} 1',
+  ]);
+  gateway.child.kill();
+  await gateway.done;
+
+  const text = readFileSync(audit, 'utf8');
+  const refusals = text.match(/.*"refused".*/g).map((line) => JSON.parse(line));
+  const strangers = refusals.filter(({ status }) => status === 401);
+  expect(strangers.reduce((sum, { count }) => sum + count, 0)).toBe(100);
+  expect(strangers.length).toBeLessThan(100);
+  expect(refusals.slice(strangers.length)).toMatchObject([
+    { v: 1, status: 403, count: 1 },
+    { caller: 'default', status: 503, count: 1 },
+  ]);
+  expect(text).not.toContain('hunter2');
+});
+
 test('the audit log says who called what, with no values and no tokens', async () => {
   const audit = join(scratch(), 'audit.jsonl');
   const gateway = await startGateway({ one: stage().local('modern') }, { args: ['--audit', audit] });

@@ -1,20 +1,16 @@
 // Clients that can answer questions and have roots, on stdio and side by side.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../serving/wire.js';
-import { cli, fixture, scratch } from '../support/command.js';
-import { bearer, caller, stage, startGateway, writeConfig } from './helpers.js';
+import { fixture, scratch } from '../support/command.js';
+import { bearer, caller, onStdio, stage, startGateway } from './helpers.js';
 
 const official = (name, ...args) => ({
   command: process.execPath,
   args: [fixture(`../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`), ...args],
-});
-const onStdio = (servers) => ({
-  command: process.execPath,
-  args: [cli, 'serve', '--config', writeConfig(servers)],
-  env: { TOOLDOCK_HOME: scratch() },
 });
 
 test.each(['modern', 'legacy'])("a %s editor's calls and completions on stdio run together", async (era) => {
@@ -59,6 +55,30 @@ test("a file server follows the editor's roots when they change", async () => {
   await editor.sendRootsListChanged();
   await expect.poll(allowed, { timeout: 20_000 }).toContain(after);
   expect(await allowed()).not.toContain(before);
+});
+
+test('a server that remembers roots asks an HTTP editor anew once that reports a change', async () => {
+  const { url } = await startGateway({ one: official('everything') }, { args: ['--no-auth'] });
+  let uri = 'file:///before';
+  const editor = new Client({ name: 'editor', version: '1' }, { capabilities: { roots: { listChanged: true } } });
+  editor.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri }] }));
+  await editor.connect(new StreamableHTTPClientTransport(new URL(url)));
+  onTestFinished(() => editor.close());
+  const seen = async () => (await editor.callTool({ name: 'get-roots-list' })).content[0].text.match(/file:\S+/g);
+  expect(await seen()).toEqual(['file:///before']);
+  uri = 'file:///after';
+  await editor.sendRootsListChanged();
+  expect(await seen()).toEqual(['file:///after']);
+});
+
+test('no call of an editor overtakes the first offer of its roots', async () => {
+  const [own, configured] = [scratch(), scratch()];
+  const editor = await caller(onStdio({ files: official('filesystem', configured) }), {
+    roots: [{ uri: `file://${own}` }],
+    era: 'legacy',
+  });
+  const answers = await Promise.all([0, 1, 2, 3].map(() => editor.call('list_allowed_directories')));
+  expect(answers).toEqual(Array(4).fill(expect.stringContaining(own)));
 });
 
 test("a server that remembers roots does not show one editor's to another with the same token", async () => {

@@ -1,14 +1,18 @@
 // Starts the real command in front of real servers, and calls it as clients do.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { connect } from 'tooldock';
 import { onTestFinished } from 'vitest';
 import { startScript, stateless, until, whole } from '../serving/wire.js';
-import { fixture, scratch, startCommand } from '../support/command.js';
+import { cli, fixture, scratch, startCommand } from '../support/command.js';
 
 export const TOKEN = 'token-of-the-test';
 export const bearer = (token = TOKEN) => ({ authorization: `Bearer ${token}` });
 export const upstreamScript = fixture('gateway-upstream.mjs');
+export const herald = { command: process.execPath, args: [fixture('gateway-herald.mjs')] };
 export const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
 export const TASKS = { extensions: { 'io.modelcontextprotocol/tasks': {} } };
 
@@ -39,6 +43,12 @@ export function writeConfig(mcpServers, gateway?, path = join(scratch(), 'mcp.js
   writeFileSync(path, JSON.stringify({ mcpServers, gateway }));
   return path;
 }
+
+export const onStdio = (servers) => ({
+  command: process.execPath,
+  args: [cli, 'serve', '--config', writeConfig(servers)],
+  env: { TOOLDOCK_HOME: scratch() },
+});
 
 export async function startGateway(mcpServers, { gateway = undefined, args = [], env = {}, port = 0 } = {}) {
   const config = writeConfig(mcpServers, gateway);
@@ -86,4 +96,20 @@ export async function caller(url, { token = TOKEN, reply = undefined, transport 
     inspect: async (name = 'inspect') => JSON.parse(await call(name)),
     toolNames: async () => (await client.listTools()).tools.map(({ name }) => name),
   });
+}
+
+/** The official client of the handshake era. It accepts every link, and keeps the notifications in `heard`. */
+export async function browsingEditor(url) {
+  const [client, heard] = [
+    new Client({ name: 'editor', version: '1' }, { capabilities: { elicitation: { url: {} } } }),
+    [],
+  ];
+  client.setRequestHandler(ElicitRequestSchema, () => ({ action: 'accept' }));
+  client.fallbackNotificationHandler = async ({ method, params }) => {
+    if (!method.endsWith('list_changed')) heard.push({ method, params });
+  };
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: bearer() } }));
+  onTestFinished(() => client.close());
+  const call = async (name, text) => (await client.callTool({ name, arguments: { text } })).content[0].text;
+  return { heard, call };
 }

@@ -4,9 +4,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { bearer, CAPABILITIES, caller, stage, startGateway, TASKS } from '../gateway/helpers.js';
-import { stateless, until, whole } from '../serving/wire.js';
-import { root, scratch } from '../support/command.js';
+import { bearer, CAPABILITIES, caller, herald, stage, startGateway, TASKS } from '../gateway/helpers.js';
+import { openSession, rpc, stateless, until, whole } from '../serving/wire.js';
+import { fixture, root, scratch } from '../support/command.js';
 import { freePort, startRedis } from './cluster.js';
 
 async function startNginx(ports) {
@@ -47,11 +47,11 @@ async function startCluster() {
   return { ...scene, redis, a, b, c, url: await startNginx([a, b, c].map(({ url }) => new URL(url).port)) };
 }
 
-/** Callers of both eras use servers of both eras, with and without questions and tasks, until `stop`. */
+/** Callers of both eras, and on HTTP+SSE, use servers of both eras, with and without questions and tasks, until `stop`. */
 async function startLoad(url) {
   const calls = [];
   let running = true;
-  const lanes = [undefined, 'legacy'].flatMap((era) => [
+  const lanes = ['modern', 'legacy', 'sse'].flatMap((era) => [
     [era, 'modern__work', 0],
     [era, 'modern__work', 1],
     [era, 'modern__job', 1],
@@ -59,7 +59,8 @@ async function startLoad(url) {
     [era, 'legacy__work', 2],
   ]);
   const loops = lanes.map(async ([era, name, times], lane) => {
-    const client = await caller(url, { era, reply: times ? `r${lane}` : undefined, token: 'token-busy' });
+    const [target, kind] = era === 'sse' ? [new URL('/sse', url).href, { transport: 'sse' }] : [url, { era }];
+    const client = await caller(target, { ...kind, reply: times ? `r${lane}` : undefined, token: 'token-busy' });
     while (running) {
       const call = { lane, text: `${lane}-${calls.length}`, began: performance.now() };
       calls.push(call);
@@ -154,6 +155,29 @@ test('under mixed load, a drain fails no call, a kill fails only its own, and no
     .map((line) => line.split(' ')[0]);
   expect(runs.length).toBeGreaterThanOrEqual(load.calls.length - failed.length);
   expect(runs.length).toBe(new Set(runs).size);
+});
+
+test("a session's changed roots and visited links reach across replicas", async () => {
+  const redis = await startRedis();
+  const script = fixture('../../node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+  const servers = { herald, everything: { command: process.execPath, args: [script] } };
+  const [a, b] = await Promise.all([0, 1].map(() => startGateway(servers, { args: ['--redis', redis.url] })));
+  const session = await openSession(a.url, { headers: bearer(), capabilities: { roots: { listChanged: true } } });
+  const listening = await session.listen(undefined, b.url);
+
+  await session.ask('tools/call', { name: 'herald__guarded', arguments: { text: 'x' } });
+  await (await a.client()).call('herald__visit', { text: 'x' });
+  await until(() => listening.messages.find(({ params }) => params?.elicitationId === 'x'));
+
+  async function rootsSeenGiving(uri) {
+    const stream = await session.post(rpc(1, 'tools/call', { name: 'everything__get-roots-list' }));
+    const { id, method } = await until(() => stream.messages.find((message) => message.id));
+    if (method) await session.post({ jsonrpc: '2.0', id, result: { roots: [{ uri }] } });
+    return (await stream.done).last.result.content[0].text;
+  }
+  expect(await rootsSeenGiving('file:///before')).toContain('file:///before');
+  await session.post({ jsonrpc: '2.0', method: 'notifications/roots/list_changed' }, b.url);
+  await expect.poll(() => rootsSeenGiving('file:///after')).toContain('file:///after');
 });
 
 test('replicas share news and rates, and without Redis stateless calls go on', async () => {

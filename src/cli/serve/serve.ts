@@ -4,9 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Gateway } from '../../gateway/gateway.js';
 import { operatorRoutes } from '../../gateway/routes.js';
 import type { GatewaySettings } from '../../gateway/settings.js';
-import { OFFER_ROOTS } from '../../legacy/client/connection.js';
 import { messageOf, UsageError } from '../../platform/errors.js';
-import { isObject } from '../../platform/json.js';
 import { RedisState, type ServeOptions, type Serving, serve } from '../../server/transport/index.js';
 import { hubNotes } from '../hub-notes.js';
 import { note, terminalJson } from '../output.js';
@@ -54,12 +52,6 @@ async function listen(gateway: Gateway, flags: ServeFlags, settings: GatewaySett
     routes: operatorRoutes(gateway),
     exitOnEnd: false,
   };
-  if (flags.port === undefined) {
-    // The current revision has no such notification, so the transport hands it to no service.
-    options.onMessage = (_, message) => {
-      if (isObject(message) && message.method === OFFER_ROOTS) gateway.fleet.forgetRoots();
-    };
-  }
   if (flags.auth) {
     options.auth = {
       verify: (token) => gateway.access.verify(token),

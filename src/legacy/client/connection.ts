@@ -14,6 +14,7 @@ import type { Call } from '../../rpc/call.js';
 import type { Caller } from '../../rpc/caller.js';
 import type { Connection, RequestOptions, ServerDescription } from '../../rpc/connection.js';
 import { describeServer } from '../../rpc/description.js';
+import { askForLinks, LINK_VISITED, linksIn } from '../links.js';
 import { Questions } from './questions.js';
 import { Subscriptions } from './subscriptions.js';
 
@@ -21,7 +22,6 @@ import { Subscriptions } from './subscriptions.js';
 export const OFFER_ROOTS = 'notifications/roots/list_changed';
 
 const RESOURCE_NOT_FOUND = -32002;
-const URL_ELICITATION_REQUIRED = -32042;
 const MODERN_META = [META_PROTOCOL_VERSION, META_CLIENT_INFO, META_CLIENT_CAPABILITIES, META_LOG_LEVEL];
 
 /** Makes a handshake-era server look like a current one. */
@@ -127,9 +127,14 @@ export class LegacyConnection implements Connection {
   }
 
   #receive(message: RpcMessage, via: Call | undefined): void {
+    const [method, params] = [message.method as string, isObject(message.params) ? message.params : {}];
     if (message.id !== undefined && message.id !== null) void this.#questions.answer(message, via);
-    else if (message.method === 'notifications/cancelled') this.#questions.withdraw(message.params?.requestId);
-    else this.#subscriptions.announce(message.method as string, message.params);
+    else if (method === 'notifications/cancelled') this.#questions.withdraw(params.requestId);
+    else {
+      this.#subscriptions.announce(method, params);
+      // A link has an id of its own, and may be visited long after its call.
+      this.#caller.notify(method, params, method === LINK_VISITED ? undefined : via);
+    }
   }
 }
 
@@ -141,9 +146,8 @@ function translateError(error: unknown, method: string, params: Params): Result 
   if (error.code === ErrorCode.InvalidRequest && isObject(error.data) && error.data.requiredCapabilities) {
     throw new McpError(ErrorCode.MissingClientCapability, error.reason, error.data, error.server);
   }
-  const elicitations = error.code === URL_ELICITATION_REQUIRED && isObject(error.data) && error.data.elicitations;
+  const links = linksIn(error);
   const answers = Object.values(params.inputResponses ?? {});
-  if (!Array.isArray(elicitations) || answers.some((answer) => answer?.action !== 'accept')) throw error;
-  const requests = elicitations.map((each, index) => [`url-${index}`, { method: 'elicitation/create', params: each }]);
-  return { resultType: 'input_required', inputRequests: Object.fromEntries(requests) };
+  if (!links || answers.some((answer) => answer?.action !== 'accept')) throw error;
+  return askForLinks(links, error);
 }

@@ -67,12 +67,12 @@ export class Subscriptions {
 
   announce(method: string, params: Params = {}): void {
     const list = LIST_CHANGES[method];
-    const updated = method === 'notifications/resources/updated' ? String(params?.uri) : undefined;
+    const updated = method === 'notifications/resources/updated' ? String(params.uri) : undefined;
     // A server may report a part of the resource that was subscribed to.
     const covers = (uri: string): boolean => updated === uri || !!updated?.startsWith(uri.replace(/\/?$/, '/'));
     for (const { filter, notify, end } of this.#listeners) {
       try {
-        if (list ? filter[list] : filter.resourceSubscriptions?.some(covers)) notify(method, params ?? {});
+        if (list ? filter[list] : filter.resourceSubscriptions?.some(covers)) notify(method, params);
       } catch (error) {
         end(error);
       }

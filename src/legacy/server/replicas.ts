@@ -3,7 +3,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseJson, stringifyJson } from '../../platform/json.js';
 import type { SharedState } from '../../platform/shared-state.js';
-import type { RequestId, RpcMessage } from '../../protocol/types.js';
+import type { Params, RequestId, RpcMessage } from '../../protocol/types.js';
 import { BusyError } from '../../rpc/busy.js';
 import type { HttpReply } from '../../rpc/http-reply.js';
 import { requestIds } from './batch.js';
@@ -30,7 +30,12 @@ interface SessionRecord {
   preferences: Preference[];
 }
 
-type SessionEvent = { message: RpcMessage } | { preference: Preference } | { listening: true } | { ended: true };
+type SessionEvent =
+  | { message: RpcMessage }
+  | { notice: { method: string; params?: Params } }
+  | { preference: Preference }
+  | { listening: true }
+  | { ended: true };
 
 const sessionKey = (id: string): string => `${FORMAT}:session:${id}`;
 const inboxChannel = (id: string): string => `${FORMAT}:inbox:${id}`;
@@ -117,6 +122,7 @@ export class SessionLink implements SessionPeers {
     const session = this.#session;
     session.lastActive = Date.now();
     if ('message' in event) session.take(event.message);
+    else if ('notice' in event) session.announce(event.notice.method, event.notice.params);
     else if ('preference' in event) {
       this.#changes++;
       session.adopt([event.preference]);
@@ -205,6 +211,10 @@ export class SessionLink implements SessionPeers {
 
   relay(message: RpcMessage): Promise<void> {
     return this.#publish({ message });
+  }
+
+  announce(method: string, params: Params | undefined): Promise<void> {
+    return this.#publish({ notice: { method, params } });
   }
 
   /** Ends the session on every replica. */

@@ -1,5 +1,5 @@
 // One handshake-era client, on any transport, as a 2026-07-28 service sees it.
-import { LOG_LEVELS } from '../../protocol/constants.js';
+import { LOG_LEVELS, wantsLog } from '../../protocol/constants.js';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type {
   InputRequests,
@@ -13,7 +13,7 @@ import type {
 } from '../../protocol/types.js';
 import type { CallHandler, Dispatcher, Outlet, ServedCall } from '../../rpc/dispatcher.js';
 import { errorResponse, idOf, isRequest, shapeProblem } from '../../rpc/envelope.js';
-import type { Identity, McpRequest } from '../../rpc/service.js';
+import type { ClientSession, Identity, McpRequest } from '../../rpc/service.js';
 import { batchOutlet } from './batch.js';
 import { ChangeFeed } from './change-feed.js';
 import { downgradeError, downgradeResult } from './downgrade.js';
@@ -33,11 +33,13 @@ export type Preference = { logLevel: string } | { uri: string; subscribed: boole
 /** The other replicas that serve the same session. */
 export interface SessionPeers {
   remember(preference: Preference): Promise<void>;
-  /** Passes on an answer or a cancellation that concerns nothing running here. */
+  /** Passes on a message of the client that may concern something running elsewhere. */
   relay(message: RpcMessage): Promise<void>;
+  /** Has whichever replica the client listens on send it a notification. */
+  announce(method: string, params: Params | undefined): Promise<void>;
 }
 
-export class Session implements CallHandler {
+export class Session implements CallHandler, ClientSession {
   /** Running requests, by id. */
   readonly calls = new Map<RequestId, ServedCall>();
   readonly questions: Questions;
@@ -105,9 +107,13 @@ export class Session implements CallHandler {
     for (const value of values) this.#receiveOne(value, each);
   }
 
-  /** Takes a response or a notification. Returns false if it is meant for something that is not running here. */
+  /** Takes a response or a notification. Returns false if another replica may have a use for it. */
   take(message: RpcMessage): boolean {
     if (message.method === undefined) return this.questions.answer(message);
+    if (message.method === 'notifications/roots/list_changed') {
+      this.#dispatcher.service.onRootsChanged?.(this);
+      return false;
+    }
     if (message.method !== 'notifications/cancelled') return true;
     const call = this.calls.get(message.params?.requestId as RequestId);
     call?.abandon();
@@ -233,6 +239,21 @@ export class Session implements CallHandler {
     previous?.close();
   }
 
+  /** Sends on the listening stream. Returns false if there is none here. */
+  announce(method: string, params?: Params): boolean {
+    this.#feed?.announce(method, params);
+    return this.#feed !== undefined;
+  }
+
+  notify(method: string, params?: Params): void {
+    if (method === 'notifications/message' && !wantsLog(this.#logLevel, params?.level)) return;
+    if (this.announce(method, params)) return;
+    // A client need not listen at all.
+    const [call] = this.calls.values();
+    if (call) call.notify(method, params);
+    else this.peers?.announce(method, params).catch(() => {});
+  }
+
   unwatch(): void {
     this.#feed?.close();
     this.#feed = undefined;
@@ -259,8 +280,8 @@ export class Session implements CallHandler {
 
   /** Makes the client fetch anew everything that it watches, for when it may have missed a change. */
   announceEverything(): void {
-    for (const list of this.#changingLists()) this.#feed?.announce(`notifications/${list}/list_changed`);
-    for (const uri of this.#uris) this.#feed?.announce('notifications/resources/updated', { uri });
+    for (const list of this.#changingLists()) this.announce(`notifications/${list}/list_changed`);
+    for (const uri of this.#uris) this.announce('notifications/resources/updated', { uri });
   }
 
   close(): void {

@@ -58,7 +58,7 @@ export class Endpoint {
     this.#options = options;
     this.#mounted = bind === undefined;
     this.#dispatcher = new Dispatcher(service, resolveLimits(options));
-    this.#replies = new OpenReplies(this.#dispatcher.limits, options.onMessage);
+    this.#replies = new OpenReplies(this.#dispatcher, options.onMessage);
     this.#legacy = new LegacyHttp(this.#dispatcher, this.#replies);
     this.#guard = new HostGuard(options, bind === 'wide');
     this.#auth = options.auth && new Authenticator(options.auth);
