@@ -57,7 +57,11 @@ test.each([
     await until(async () => gone.test((await gateway.get('/metrics', bearer())).text));
     return countObjects();
   }
-  // The first wave loads code and fills Node's own pools.
-  const [before, after] = [await objectsAfterWave(), await objectsAfterWave()];
-  expect(after - before).toBeLessThan(CALLERS);
+  // Node's own pools grow with the busiest moment so far, and soon stop. A leak grows with every wave.
+  let [objects, growth] = [await objectsAfterWave(), Infinity];
+  for (let wave = 0; wave < 5 && growth >= CALLERS; wave++) {
+    growth = (await objectsAfterWave()) - objects;
+    objects += growth;
+  }
+  expect(growth).toBeLessThan(CALLERS);
 });
