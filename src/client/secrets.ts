@@ -89,6 +89,15 @@ function spellings(secret: string): string[] {
   ];
 }
 
+/** Binary content is masked in its bytes, since a mask in its text would leave no valid base64. */
+function maskBinary(base64: string, secrets: string[]): string {
+  const asBytes = secrets.map((secret) => Buffer.from(secret).toString('latin1'));
+  const masked = Buffer.from(maskSecrets(Buffer.from(base64, 'base64').toString('latin1'), asBytes), 'latin1');
+  const text = masked.toString('base64');
+  // A secret may itself be base64.
+  return maskSecrets(text, secrets) === text ? text : btoa(MASK);
+}
+
 /** Gives a copy of any JSON value without the secrets: as they are, inside JSON text, in a URL or in base64. */
 export type Mask = <T>(value: T) => T;
 
@@ -98,7 +107,13 @@ export function maskFor(secrets: readonly string[]): Mask {
   const mask = (value: unknown): unknown => {
     if (typeof value === 'string') return maskSecrets(value, spelled);
     if (Array.isArray(value)) return value.map(mask);
-    if (isObject(value)) return Object.fromEntries(Object.entries(value).map((entry) => entry.map(mask)));
+    if (isObject(value)) {
+      const masked = Object.fromEntries(Object.entries(value).map((entry) => entry.map(mask)));
+      const field = value.type === 'image' || value.type === 'audio' ? 'data' : 'uri' in value && 'blob';
+      const binary = field && value[field];
+      if (field && typeof binary === 'string' && masked[field] !== binary) masked[field] = maskBinary(binary, spelled);
+      return masked;
+    }
     const digits = typeof value === 'number' || typeof value === 'bigint' ? String(value) : '';
     return !SETTING.test(digits) && secrets.includes(digits) ? MASK : value;
   };

@@ -68,6 +68,21 @@ describe.concurrent('record and replay', () => {
     expect((await run('call session.jsonl echo message=any,other')).stdout).toBe('[secret],[secret]\n');
   });
 
+  test('binary content loses its secrets, and stays base64', async ({ expect }) => {
+    const { record, path } = workspace({
+      odd: odd('', { API_TOKEN: '密钥-9f8e7d6c', SIGNING_KEY: 'c2lnbmluZy1rZXkx' }),
+    });
+    const bytes = (text) => Buffer.concat([Buffer.from([0xff, 0]), Buffer.from(text)]).toString('base64');
+    const blocks = (blob, data) => [
+      { type: 'resource', resource: { uri: 'file:///env', blob } },
+      { type: 'image', mimeType: 'image/png', data },
+    ];
+    const content = blocks(bytes('KEY=密钥-9f8e7d6c;'), 'c2lnbmluZy1rZXkx');
+    await record(`call odd raw --args ${JSON.stringify({ content })}`);
+    const masked = blocks(bytes('KEY=[secret];'), btoa('[secret]'));
+    expect(readFileSync(path, 'utf8')).toContain(`"arguments":${JSON.stringify({ content: masked })}`);
+  });
+
   test('progress, refusals and exact integers replay, and a later run wins', async ({ expect }) => {
     const { record, path } = workspace({ odd: odd() });
     await record('call odd steps --args {"count":2,"pause":1}');
