@@ -1,4 +1,4 @@
-// Measures and cuts text that is meant for a model.
+// Measures and cuts text for a model or a list.
 
 /** A rough count: about 3.5 characters of English or JSON to a token, and a little over one of Chinese. */
 export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 3.5);
@@ -26,7 +26,7 @@ export function clip(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, characterBoundary(text, maxChars - 1))}…`;
 }
 
-export const oneLine = (text: string, maxChars: number): string =>
+export const oneLine = (text: string, maxChars: number = Infinity): string =>
   clip(
     text
       .slice(0, maxChars * 8)

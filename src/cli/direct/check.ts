@@ -1,4 +1,5 @@
 import { loadConfig, loadEnvironment } from '../../config/index.js';
+import { oneLine } from '../../hub/text-size.js';
 import { checkServers, type Report, type ServerSummary } from '../../inspect/check/check.js';
 import type { Finding } from '../../inspect/check/finding.js';
 import { localModelStatus } from '../../models/local/index.js';
@@ -8,7 +9,6 @@ import { hubNotes } from '../hub-notes.js';
 import type { GlobalOptions } from '../options.js';
 import { divertNotes, print, printJson, terminalText } from '../output.js';
 import { chooseServers, makeHub } from '../servers.js';
-import { oneLine } from './summaries.js';
 import { interruptibly } from './with-hub.js';
 
 export type CheckOptions = GlobalOptions & { strict?: boolean };

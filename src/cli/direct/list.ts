@@ -1,9 +1,10 @@
 import type { Hub } from '../../hub/hub.js';
+import { oneLine } from '../../hub/text-size.js';
 import type { HubPrompt, HubResource, HubResourceTemplate, HubTool, ServerStatus } from '../../hub/types.js';
 import type { ServerDescription } from '../../rpc/connection.js';
 import type { GlobalOptions } from '../options.js';
 import { note, print, printJson, terminalText } from '../output.js';
-import { entry, oneLine, promptSignature, toolSignature } from './summaries.js';
+import { entry, promptSignature, toolSignature } from './summaries.js';
 import { withHub } from './with-hub.js';
 
 interface Listing extends Partial<ServerDescription> {

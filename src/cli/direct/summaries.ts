@@ -1,11 +1,9 @@
 // One-line forms of tools and prompts, for `list` and `search`.
+import { oneLine } from '../../hub/text-size.js';
 import { isObject } from '../../platform/json.js';
 import type { Prompt, Tool } from '../../protocol/types.js';
 
 const SUMMARY_LENGTH = 160;
-const PAST_SUMMARY = new RegExp(`^(.{${SUMMARY_LENGTH}}).+`, 'u');
-
-export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
 export function toolSignature({ name, inputSchema: { properties, required } }: Tool): string {
   const keys = Object.keys(isObject(properties) ? properties : {});
@@ -18,6 +16,6 @@ export function promptSignature({ name, arguments: declared = [] }: Prompt): str
 
 /** A heading, with the start of its description indented below. */
 export function entry(heading: string, description: string | undefined, indent: string): string {
-  const summary = oneLine((description ?? '').slice(0, 4 * SUMMARY_LENGTH)).replace(PAST_SUMMARY, '$1…');
+  const summary = oneLine(description ?? '', SUMMARY_LENGTH);
   return `${indent}${oneLine(heading)}${summary && `\n${indent}    ${summary}`}`;
 }

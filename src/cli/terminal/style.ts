@@ -1,3 +1,4 @@
+import { oneLine as flattened } from '../../hub/text-size.js';
 import { terminalText } from '../output.js';
 
 export type Paint = (text: string) => string;
@@ -27,4 +28,4 @@ export const cyan = paint(36, 39);
 /** Outside text, safe to measure and show. It must pass through here or `oneLine` before it is styled. */
 export const clean = (text: string): string => terminalText(text).replaceAll('\t', '    ');
 
-export const oneLine = (text: string): string => terminalText(text).replace(/\s+/g, ' ').trim();
+export const oneLine = (text: string): string => flattened(terminalText(text));
