@@ -3,7 +3,18 @@ import { LocalError, messageOf, UsageError } from './errors.js';
 import type { SharedState } from './shared-state.js';
 
 type Client = ReturnType<typeof createClient>;
-type Listener = (message: string) => void;
+
+interface Listener {
+  onMessage(message: string): void;
+  onGap?(): void;
+}
+
+interface Channel {
+  listeners: Set<Listener>;
+  subscribed: Promise<void>;
+  /** While a parcel is being fetched, later messages wait behind it. */
+  backlog?: Promise<void>;
+}
 
 export interface RedisStateOptions {
   /** Starts every key and channel. Different servers on one Redis need different ones. Default `tooldock:`. */
@@ -23,6 +34,14 @@ const LONGEST_RECONNECT_DELAY = 1000;
 /** Commands that a Redis which has stopped answering may pile up. */
 const MAX_QUEUE = 100_000;
 
+/**
+ * Redis drops a subscriber that is 32 MB behind, with all that was due to it. So a longer message than this is stored
+ * as a parcel, and its key is published after a character that starts no message.
+ */
+const LONGEST_PUBLISHED = 65_536;
+const PARCEL = '\0';
+const PARCEL_TTL = { unread: 30_000, read: 5000 };
+
 const CLAIM = `local standing = redis.call('GET', KEYS[1])
 if standing then return standing end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
@@ -33,6 +52,14 @@ return count`;
 
 const wholeTtl = (ttl: number): number => Math.min(Math.max(1, Math.ceil(ttl)), Number.MAX_SAFE_INTEGER);
 
+function tell({ listeners }: Channel, message: string): void {
+  for (const listener of [...listeners]) listener.onMessage(message);
+}
+
+function reportGap({ listeners }: Channel): void {
+  for (const listener of [...listeners]) listener.onGap?.();
+}
+
 /** Shared state in Redis or Valkey. While that is down, every operation fails at once; it reconnects by itself. */
 export class RedisState implements SharedState {
   readonly #url: string;
@@ -41,9 +68,11 @@ export class RedisState implements SharedState {
   readonly #prefix: string;
   readonly #timeout: number;
   readonly #onStatus: (error: Error | undefined) => void;
-  readonly #listeners = new Map<string, { all: Set<Listener>; subscribed: Promise<void> }>();
+  readonly #channels = new Map<string, Channel>();
   #clients: Promise<Clients> | undefined;
   #failure: Error | undefined;
+  /** A command is overdue, and the next would only wait as long. */
+  #stalled = false;
   #closed = false;
 
   constructor(url: string, { prefix = 'tooldock:', timeout = 2000, onStatus }: RedisStateOptions = {}) {
@@ -58,9 +87,13 @@ export class RedisState implements SharedState {
     this.#onStatus = onStatus ?? ((error) => console.error(error?.message ?? `${this.#label} is back`));
   }
 
-  /** Resolves if Redis answers now: for a check at start-up, or a readiness route. */
+  /** Resolves if Redis takes writes and messages now: for a check at start-up, or a readiness route. */
   async ping(): Promise<void> {
-    await this.#run(({ commands }) => commands.ping());
+    const name = `${this.#prefix}ping`;
+    await this.#run(({ commands }) =>
+      Promise.all([commands.pSetEx(name, this.#timeout, ''), commands.publish(name, '')]),
+    );
+    this.#setStatus(undefined);
   }
 
   async #connect(): Promise<Clients> {
@@ -77,10 +110,19 @@ export class RedisState implements SharedState {
       },
     });
     const subscriber = commands.duplicate();
+    let broken = false;
     // The first attempt is waited for; later ones go on in the background.
     const firstAttempts = [commands, subscriber].map((client) => {
-      client.on('error', (error) => this.#setStatus(this.#unreachable(error)));
-      client.on('ready', () => commands.isReady && subscriber.isReady && this.#setStatus(undefined));
+      client.on('error', (error) => {
+        broken = true;
+        this.#setStatus(this.#unreachable(error));
+      });
+      client.on('ready', () => {
+        if (!broken || !commands.isReady || !subscriber.isReady) return;
+        broken = false;
+        this.#setStatus(undefined);
+        for (const channel of [...this.#channels.values()]) reportGap(channel);
+      });
       return new Promise((resolve) => {
         client.once('error', resolve).connect().then(resolve, resolve);
         setTimeout(resolve, this.#timeout).unref();
@@ -105,17 +147,33 @@ export class RedisState implements SharedState {
     if (this.#closed) throw new LocalError('closed', `The connection to ${this.#label} was closed`);
     this.#clients ??= this.#connect();
     const clients = await this.#clients;
-    if (!clients.commands.isReady || !clients.subscriber.isReady) {
+    if (!clients.commands.isReady || !clients.subscriber.isReady || this.#stalled) {
       throw this.#failure ?? this.#unreachable('still connecting');
     }
     return new Promise((resolve, reject) => {
+      const fail = (error: LocalError): void => {
+        this.#setStatus(error);
+        reject(error);
+      };
+      let overdue = false;
       const timer = setTimeout(() => {
-        const message = `${this.#label} did not answer within ${this.#timeout} ms (setting: timeout)`;
-        reject(new LocalError('timeout', message, { outcomeUnknown: true }));
+        overdue = this.#stalled = true;
+        fail(
+          new LocalError('timeout', `${this.#label} did not answer within ${this.#timeout} ms`, {
+            outcomeUnknown: true,
+          }),
+        );
       }, this.#timeout);
+      const onAnswer = (value: T): void => {
+        if (overdue) this.#setStatus(undefined);
+        resolve(value);
+      };
       operation(clients)
-        .then(resolve, (error) => reject(this.#unreachable(error)))
-        .finally(() => clearTimeout(timer));
+        .then(onAnswer, (error) => fail(this.#unreachable(error)))
+        .finally(() => {
+          clearTimeout(timer);
+          if (overdue) this.#stalled = false;
+        });
     });
   }
 
@@ -159,21 +217,34 @@ export class RedisState implements SharedState {
   }
 
   async publish(channel: string, message: string): Promise<boolean> {
-    return (await this.#run(({ commands }) => commands.publish(this.#prefix + channel, message))) > 0;
+    const name = this.#prefix + channel;
+    if (message.length <= LONGEST_PUBLISHED && !message.startsWith(PARCEL)) {
+      return (await this.#run(({ commands }) => commands.publish(name, message))) > 0;
+    }
+    const key = `${this.#prefix}parcel:${crypto.randomUUID()}`;
+    const [, heard] = await this.#run(({ commands }) =>
+      commands
+        .multi()
+        .pSetEx(key, PARCEL_TTL.unread, message)
+        .publish(name, PARCEL + key)
+        .exec(),
+    );
+    return Number(heard) > 0;
   }
 
   /** One Redis subscription serves all local listeners of a channel, and is renewed after a reconnect. */
-  async subscribe(channel: string, listener: Listener): Promise<() => void> {
+  async subscribe(channel: string, onMessage: (message: string) => void, onGap?: () => void): Promise<() => void> {
     const name = this.#prefix + channel;
-    const entry = this.#listeners.get(name) ?? {
-      all: new Set<Listener>(),
+    const listener = { onMessage, onGap };
+    const entry = this.#channels.get(name) ?? {
+      listeners: new Set<Listener>(),
       subscribed: this.#run(({ subscriber }) => subscriber.subscribe(name, this.#deliver)),
     };
-    this.#listeners.set(name, entry);
-    entry.all.add(listener);
+    this.#channels.set(name, entry);
+    entry.listeners.add(listener);
     const stop = (): void => {
-      if (!entry.all.delete(listener) || entry.all.size > 0) return;
-      this.#listeners.delete(name);
+      if (!entry.listeners.delete(listener) || entry.listeners.size > 0) return;
+      this.#channels.delete(name);
       this.#unsubscribe(name);
     };
     try {
@@ -186,14 +257,33 @@ export class RedisState implements SharedState {
   }
 
   readonly #deliver = (message: string, name: string): void => {
-    const entry = this.#listeners.get(name);
-    if (!entry) this.#unsubscribe(name);
-    for (const listener of [...(entry?.all ?? [])]) listener(message);
+    const channel = this.#channels.get(name);
+    if (!channel) this.#unsubscribe(name);
+    else if (!channel.backlog && !message.startsWith(PARCEL)) tell(channel, message);
+    else {
+      const backlog = Promise.all([this.#unwrap(message), channel.backlog]).then(([text]) => {
+        if (channel.backlog === backlog) channel.backlog = undefined;
+        if (text === null) reportGap(channel);
+        else tell(channel, text);
+      });
+      channel.backlog = backlog;
+    }
   };
+
+  /** Waits as long as it takes, since its sender counts on delivery. Other replicas may still want the parcel too. */
+  async #unwrap(message: string): Promise<string | null> {
+    if (!message.startsWith(PARCEL)) return message;
+    const [key, { commands }] = [message.slice(1), (await this.#clients) as Clients];
+    const fetched = Promise.all([commands.get(key), commands.pExpire(key, PARCEL_TTL.read)]);
+    return fetched.then(
+      ([text]) => text,
+      () => null,
+    );
+  }
 
   /** A subscription left behind would make `publish` report a listener, so this is tried until it works. */
   #unsubscribe(name: string): void {
-    if (this.#closed || this.#listeners.has(name)) return;
+    if (this.#closed || this.#channels.has(name)) return;
     this.#run(({ subscriber }) => subscriber.unsubscribe(name)).catch(() => {
       setTimeout(() => this.#unsubscribe(name), LONGEST_RECONNECT_DELAY).unref();
     });
@@ -201,7 +291,7 @@ export class RedisState implements SharedState {
 
   async close(): Promise<void> {
     // What was sent before gets its answer first.
-    if (this.#clients) await this.ping().catch(() => {});
+    if (this.#clients) await this.#run(({ commands }) => commands.ping()).catch(() => {});
     this.#closed = true;
     const clients = await this.#clients?.catch(() => undefined);
     for (const client of Object.values(clients ?? {}) as Client[]) if (client.isOpen) client.destroy();

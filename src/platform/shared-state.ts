@@ -13,8 +13,8 @@ export interface SharedState {
   fields(key: string, ttl?: number): Promise<Record<string, string>>;
   /** Returns whether any replica was listening. */
   publish(channel: string, message: string): Promise<boolean>;
-  /** Resolves, once listening, to a function that stops. */
-  subscribe(channel: string, listener: (message: string) => void): Promise<() => void>;
+  /** Resolves, once listening, to a function that stops. `onGap` runs when it listens again, having missed messages. */
+  subscribe(channel: string, listener: (message: string) => void, onGap?: () => void): Promise<() => void>;
   close(): Promise<void>;
 }
 

@@ -1,8 +1,8 @@
-import { isObject } from '../platform/json.js';
+import { isObject, parseJson, stringifyJson } from '../platform/json.js';
 import type { SharedState } from '../platform/shared-state.js';
 import { META_SUBSCRIPTION_ID } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
-import type { Result, SubscriptionFilter, Task } from '../protocol/types.js';
+import type { Params, Result, SubscriptionFilter, Task } from '../protocol/types.js';
 import type { Exchange, Identity, McpRequest, Notify } from '../rpc/service.js';
 import { invalidParams, requireTasks } from './requests.js';
 import { normalized } from './uris.js';
@@ -12,7 +12,7 @@ const REJOIN_DELAY = 1000;
 const LISTS = ['tools', 'prompts', 'resources'] as const;
 
 export type ListName = (typeof LISTS)[number];
-export type Change = { list: ListName } | { uri: string };
+export type Change = { list: ListName } | { uri: string; fields?: Params };
 
 export interface SubscriptionsOptions {
   shared: SharedState;
@@ -41,7 +41,7 @@ export class Subscriptions {
   readonly #channel: string;
   /** Marks our own messages, whose listeners were told directly so that they do not depend on `shared`. */
   readonly #origin = Math.random();
-  readonly #topics = new Map<string, Set<() => void>>();
+  readonly #topics = new Map<string, Set<(fields?: Params) => void>>();
   readonly #endings = new Set<() => void>();
   #joined: Promise<() => void> | undefined;
   #count = 0;
@@ -53,14 +53,14 @@ export class Subscriptions {
 
   /** Tells this replica's listeners only. */
   deliver(change: Change): void {
-    for (const tell of this.#topics.get(topicOf(change)) ?? []) tell();
+    for (const tell of this.#topics.get(topicOf(change)) ?? []) tell('uri' in change ? change.fields : undefined);
   }
 
   /** Never rejects: a lost notification is reported on stderr, since its sender can do nothing about it. */
   async publish(change: Change): Promise<void> {
     this.deliver(change);
     try {
-      await this.#options.shared.publish(this.#channel, JSON.stringify({ origin: this.#origin, change }));
+      await this.#options.shared.publish(this.#channel, stringifyJson({ origin: this.#origin, change }));
     } catch (error) {
       console.error(`Other replicas were not told of a change: ${error}`);
     }
@@ -76,7 +76,7 @@ export class Subscriptions {
     if (taskIds.length > 0) requireTasks(params);
 
     const _meta = { [META_SUBSCRIPTION_ID]: id };
-    const notify: Notify = (method, news) => exchange.notify(method, { ...news, _meta });
+    const notify: Notify = (method, news) => exchange.notify(method, { ...news, _meta: { ...news?._meta, ..._meta } });
     const stops = [this.#reserve(1 + uris.length + taskIds.length)];
     try {
       await this.#join();
@@ -97,8 +97,10 @@ export class Subscriptions {
       early = undefined;
       waiting.forEach(onTask);
       for (const list of lists) stops.push(this.#follow({ list }, () => notify(`notifications/${list}/list_changed`)));
-      for (const uri of uris)
-        stops.push(this.#follow({ uri }, () => notify('notifications/resources/updated', { uri })));
+      for (const uri of uris) {
+        const tell = (fields?: Params): void => notify('notifications/resources/updated', { ...fields, uri });
+        stops.push(this.#follow({ uri }, tell));
+      }
 
       await new Promise<void>((end) => {
         this.#endings.add(end);
@@ -134,22 +136,30 @@ export class Subscriptions {
   }
 
   /** If `shared` is down, this replica's own changes still flow, and it tries again while anyone listens. */
-  #join(): Promise<unknown> {
+  #join(late = false): Promise<unknown> {
     const hear = (message: string): void => {
-      const { origin, change } = JSON.parse(message);
+      const { origin, change } = parseJson(message, Infinity) as { origin: number; change: Change };
       if (origin !== this.#origin) this.deliver(change);
     };
-    this.#joined ??= this.#options.shared.subscribe(this.#channel, hear).catch(() => {
+    // Anything may have changed on another replica meanwhile.
+    const onGap = (): void => {
+      for (const listeners of this.#topics.values()) for (const tell of listeners) tell();
+    };
+    const onJoined = (leave: () => void): (() => void) => {
+      if (late) onGap();
+      return leave;
+    };
+    this.#joined ??= this.#options.shared.subscribe(this.#channel, hear, onGap).then(onJoined, () => {
       const retry = setTimeout(() => {
         this.#joined = undefined;
-        if (this.#count > 0) this.#join();
+        if (this.#count > 0) this.#join(true);
       }, REJOIN_DELAY).unref();
       return () => clearTimeout(retry);
     });
     return this.#joined;
   }
 
-  #follow(change: Change, tell: () => void): () => void {
+  #follow(change: Change, tell: (fields?: Params) => void): () => void {
     const topic = topicOf(change);
     const listeners = this.#topics.get(topic) ?? new Set();
     this.#topics.set(topic, listeners.add(tell));

@@ -14,12 +14,22 @@ export async function freePort() {
   return port;
 }
 
-export async function startRedis() {
+export async function startRedis(settings = []) {
   const port = await freePort();
   let child;
   const start = async () => {
     let output = '';
-    child = spawn('redis-server', ['--port', `${port}`, '--bind', '127.0.0.1', '--save', '', '--dir', scratch()]);
+    child = spawn('redis-server', [
+      '--port',
+      `${port}`,
+      '--bind',
+      '127.0.0.1',
+      '--save',
+      '',
+      '--dir',
+      scratch(),
+      ...settings,
+    ]);
     child.stdout.on('data', (text) => {
       output += text;
     });
@@ -58,7 +68,7 @@ async function startProxy(urls) {
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}/mcp`;
+  return { url: `http://127.0.0.1:${server.address().port}/mcp`, cut: () => server.closeAllConnections() };
 }
 
 export async function startCluster(options = {}) {
@@ -66,5 +76,5 @@ export async function startCluster(options = {}) {
   const [a, b, c] = await Promise.all(
     ['a', 'b', 'c'].map((replica) => startReplica({ redis: redis.url, replica, ...options })),
   );
-  return { redis, a, b, c, url: await startProxy([a.url, b.url, c.url]) };
+  return { redis, a, b, c, ...(await startProxy([a.url, b.url, c.url])) };
 }

@@ -166,6 +166,40 @@ test.each(['v1', 'v2'])('an official %s client on HTTP+SSE keeps its session whe
     expect(JSON.parse(await run(other, 'seen')).started).toEqual([]);
 });
 
+test('an official HTTP+SSE client keeps its session when the proxy drops its stream, and when Redis loses it', async () => {
+  const { a, b, c, url, cut, redis } = await startCluster();
+  const { client, call, heard } = await officialClient('v1', 'sse', url);
+  await client.subscribeResource({ uri: 'file:///plan' });
+  const home = { a, b, c }[JSON.parse(await call('who')).replica];
+  const broken = call('wait', { name: 'z' }).catch(String);
+  await until(async () => JSON.parse(await run(home, 'seen')).started.includes('z'));
+  await openSession(home.url);
+  cut();
+  expect(await broken).toMatch(/may or may not have run|fetch failed/);
+  expect(await call('interview')).toBe(INTERVIEW);
+
+  await redis.stop();
+  await redis.start();
+  for (const replica of [a, b, c]) await until(async () => (await openSession(replica.url)).opened.status === 200);
+  for (let round = 0; round < 3; round++) expect(await call('interview')).toBe(INTERVIEW);
+  heard.length = 0;
+  await call('touch', { uri: 'file:///plan' });
+  await expect.poll(() => heard).toContain('notifications/resources/updated');
+});
+
+test('a subscription that races with the opening of the stream on another replica is heard', async () => {
+  const { a, b, c } = await startCluster();
+  const streams = [];
+  while (streams.length < 40) {
+    const session = await openSession(a.url);
+    const subscribed = session.ask('resources/subscribe', { uri: 'file:///plan' }, c.url);
+    streams.push(await session.listen(undefined, b.url));
+    await subscribed;
+  }
+  const deaf = () => streams.filter(({ messages }) => !messages.some(({ params }) => params?.uri)).length;
+  await expect.poll(async () => (await run(a, 'touch', { uri: 'file:///plan' })) && deaf()).toBe(0);
+});
+
 test("a returning HTTP+SSE client gets a new session if it names none, or another's", async () => {
   const { a, b } = await startCluster({ auth: { tokens: { ada: 'one', bo: 'two' } } });
   const ada = await openSse(a.url, { authorization: 'Bearer one' });

@@ -56,7 +56,11 @@ test('while Redis is down it fails, and afterwards it reconnects with its subscr
   const redis = await startRedis();
   const [statuses, heard] = [[], []];
   const state = open(redis.url, { onStatus: (error) => statuses.push(error ? 'down' : 'up') });
-  await state.subscribe('news', (text) => heard.push(text));
+  await state.subscribe(
+    'news',
+    (text) => heard.push(text),
+    () => heard.push('gap'),
+  );
   const stop = await state.subscribe('left', () => {});
   await redis.stop();
   await expect(state.get('key')).rejects.toThrow('is not available');
@@ -64,16 +68,41 @@ test('while Redis is down it fails, and afterwards it reconnects with its subscr
   await redis.start();
   await expect.poll(() => statuses).toEqual(['down', 'up']);
   await expect.poll(() => state.publish('news', 'back')).toBe(true);
-  await expect.poll(() => heard).toEqual(['back']);
+  await expect.poll(() => heard).toEqual(['gap', 'back']);
   await expect.poll(() => state.publish('left', '')).toBe(false);
 });
 
-test('a Redis that hangs runs into the time limit', async () => {
+test('a Redis that hangs runs into the time limit once, and is then not waited for until it answers', async () => {
   const redis = await startRedis();
   const state = open(redis.url, { timeout: 1000 });
   await expect.poll(() => state.ping().then(() => true)).toBe(true);
   redis.signal('SIGSTOP');
-  await expect(state.get('key')).rejects.toThrow('setting: timeout');
+  const first = await state.get('key').catch((error) => error);
+  expect(first.message).toContain('did not answer within 1000 ms');
+  await expect(state.get('key')).rejects.toBe(first);
+  redis.signal('SIGCONT');
+  await expect.poll(() => state.ping().then(() => true)).toBe(true);
+});
+
+test.each([
+  [['--maxmemory', '1'], 'OOM'],
+  [['--user', 'default', 'on', 'nopass', '~*', 'resetchannels', '+@all'], 'NOPERM'],
+  [['--requirepass', 'hunter2'], 'NOAUTH'],
+])('a Redis with %j fails the ping, and the operator is told why', async (settings, cause) => {
+  const statuses = [];
+  const state = open((await startRedis(settings)).url, { onStatus: (error) => statuses.push(error?.message) });
+  await expect(state.ping()).rejects.toThrow(cause);
+  expect(statuses).toEqual([expect.stringContaining(cause)]);
+});
+
+test('messages past what Redis buffers for a subscriber arrive, in order, at every listener', async () => {
+  const { url } = await startRedis(['--client-output-buffer-limit', 'pubsub', '1mb', '0', '0']);
+  const [sender, ...listeners] = [0, 1, 2].map(() => open(url, { timeout: MINUTE }));
+  const sent = ['a', '长'.repeat(2e6), 'b', '\0c', 'd'.repeat(4e6), 'e'];
+  const heard = listeners.map(() => []);
+  await Promise.all(listeners.map((each, at) => each.subscribe('news', (text) => heard[at].push(sent.indexOf(text)))));
+  expect(await Promise.all(sent.map((text) => sender.publish('news', text)))).toEqual(sent.map(() => true));
+  await expect.poll(() => heard).toEqual(Array(2).fill([0, 1, 2, 3, 4, 5]));
 });
 
 test('errors name the address but not the password', async () => {

@@ -29,8 +29,8 @@ export class ChangeFeed {
     this.#onGap = onGap;
   }
 
-  /** Replaces the filter. Resolves once the new one is in force, and rejects if the service refuses it. */
-  listen(notifications: SubscriptionFilter, _meta: Meta): Promise<void> {
+  /** Replaces the filter. Resolves to what was granted once it is in force, and rejects if the service refuses it. */
+  listen(notifications: SubscriptionFilter, _meta: Meta): Promise<SubscriptionFilter | undefined> {
     clearTimeout(this.#retry);
     return new Promise((resolve, reject) => {
       let acknowledged = false;
@@ -41,14 +41,14 @@ export class ChangeFeed {
         for (const older of this.#listens.splice(0, this.#listens.indexOf(exchange))) older.cancel();
         if (this.#lapsed) this.#onGap();
         this.#lapsed = false;
-        resolve();
+        resolve(params?.notifications as SubscriptionFilter | undefined);
       }, this.#identity);
-      exchange.onCancel(() => resolve());
+      exchange.onCancel(() => resolve(undefined));
       this.#listens.push(exchange);
 
       const request = { id: crypto.randomUUID(), method: 'subscriptions/listen', params: { notifications, _meta } };
       new Promise((end) => end(this.#service.handle(request, exchange)))
-        .then(() => resolve(), reject)
+        .then(() => resolve(undefined), reject)
         .then(() => {
           if (exchange.cancelled) return;
           const wasNewest = this.#listens.at(-1) === exchange;

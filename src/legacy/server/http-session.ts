@@ -107,7 +107,8 @@ export class HttpSession extends Session {
       finished = true;
       if ((value as RpcMessage).method === 'initialize') this.peers?.save().catch(() => {});
       if (response) this.tell(response);
-      unmark?.();
+      // An answer that had no stream to go on is still owed to a client that comes back.
+      if (this.listening) unmark?.();
     };
     this.receive(value, { identity, header, countedBytes, send: (message) => this.tell(message), finish });
     if (!finished && requests.length > 0) unmark = this.peers?.markRunning(requests);

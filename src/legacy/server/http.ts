@@ -23,6 +23,7 @@ const NO_SESSION_ID = 'Send initialize first and repeat its Mcp-Session-Id heade
 
 const ANSWER_GONE = 'its answer is no longer kept (setting: maxReplayBytes)';
 const REPLICA_GONE = 'the replica that had it is gone';
+const STREAM_GONE = 'the stream that its answer was due on broke';
 
 const isSsePath = (path: string): boolean => path.endsWith('/sse');
 
@@ -152,6 +153,8 @@ export class LegacyHttp {
     session.handshake = record.handshake;
     session.adopt(record.preferences);
     await this.#enter(session);
+    // What the client asked of another replica between that reading and the joining was heard by neither.
+    await session.peers?.refresh();
     return session;
   }
 
@@ -240,12 +243,12 @@ export class LegacyHttp {
     session.listenOnSse(reply, path.replace(/^[/\\]+/, '/'));
     if (reply.state === 'done') return this.#table.remove(session);
     reply.onClose = () => {
-      // Still in the table: it was the client that left, not the session that moved.
-      if (this.#table.get(session.id) === session) session.peers?.end().catch(() => {});
+      // Still in the table, so the session has not moved. Its client has left, or lost the stream and will be back.
+      if (this.#table.get(session.id) === session) session.peers?.evict();
       this.#table.remove(session);
     };
     if (this.#context.replies.closing) void session.peers?.handOver();
-    for (const id of unanswered ?? []) session.tell(lostAnswer(id, REPLICA_GONE));
+    for (const id of unanswered ?? []) session.tell(lostAnswer(id, STREAM_GONE));
     restored?.announceEverything();
   }
 

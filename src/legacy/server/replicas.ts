@@ -103,19 +103,28 @@ export class SessionLink implements SessionPeers {
     this.#onEnded = onEnded;
   }
 
-  async #subscribe(channel: string, listener: (value: unknown) => void): Promise<void> {
+  async #subscribe(channel: string, listener: (value: unknown) => void, onGap?: () => Promise<unknown>): Promise<void> {
     // The envelope adds a level to a message that has passed the depth check already.
     const onText = (text: string): void => void (this.#closed || listener(parseJson(text, Infinity)));
-    const stop = await orUnavailable(this.#shared.subscribe(channel, onText));
+    const stop = await orUnavailable(this.#shared.subscribe(channel, onText, () => onGap?.().catch(() => {})));
     if (this.#closed) stop();
     else this.#subscriptions.push(stop);
   }
 
   join(): Promise<void> {
-    return this.#subscribe(this.#key, (value) => {
+    const hear = (value: unknown): void => {
       const event = value as SessionEvent & { from: string };
       if (event.from !== this.#name) this.#onEvent(event);
-    });
+    };
+    return this.#subscribe(this.#key, hear, () => this.#catchUp());
+  }
+
+  /** After an outage of the store, which may have lost its data. */
+  async #catchUp(): Promise<void> {
+    if (await this.refresh()) return;
+    // A Streamable HTTP client starts anew when its stream ends in a 404. An HTTP+SSE one would not.
+    if (this.#session.transport === 'http') return this.#onEnded();
+    await Promise.all([this.save(), ...this.#session.preferences.map((preference) => this.remember(preference))]);
   }
 
   #onEvent(event: SessionEvent): void {

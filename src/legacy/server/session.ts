@@ -16,7 +16,7 @@ import { errorResponse, idOf, isRequest, shapeProblem } from '../../rpc/envelope
 import type { ClientSession, Identity, McpRequest } from '../../rpc/service.js';
 import { batchOutlet } from './batch.js';
 import { ChangeFeed } from './change-feed.js';
-import { downgradeError, downgradeResult } from './downgrade.js';
+import { downgradeError, downgradeResult, RESOURCE_NOT_FOUND } from './downgrade.js';
 import { BATCH_VERSION, type Handshake, NO_HANDSHAKE, requestMeta, shakeHands } from './handshake.js';
 import { Questions } from './questions.js';
 
@@ -198,14 +198,21 @@ export class Session implements CallHandler, ClientSession {
 
   async #set(preference: Preference): Promise<Result> {
     if (this.peers) await this.peers.remember(preference);
-    if (!this.#apply(preference)) return {};
+    if (!this.#apply(preference) || !('uri' in preference)) return {};
+    const { uri, subscribed } = preference;
     try {
-      await this.#listen();
+      const granted = await this.#listen();
+      if (!subscribed || !granted || granted.resourceSubscriptions?.includes(uri)) return {};
+      throw new McpError(RESOURCE_NOT_FOUND, 'There is no such resource, or it cannot be watched', { uri });
     } catch (error) {
-      if ('uri' in preference) this.#uris.delete(preference.uri);
+      this.#uris.delete(uri);
+      await this.peers?.remember({ uri, subscribed: false });
       throw error;
     }
-    return {};
+  }
+
+  get preferences(): Preference[] {
+    return [{ logLevel: this.#logLevel }, ...[...this.#uris].map((uri) => ({ uri, subscribed: true }))];
   }
 
   /** Takes over what the client asked of another replica. With `complete`, it has no other subscriptions. */
@@ -263,7 +270,7 @@ export class Session implements CallHandler, ClientSession {
     return LISTS.filter((list) => this.#handshake.serverCapabilities[list]?.listChanged);
   }
 
-  #listen(): Promise<void> | undefined {
+  #listen(): Promise<SubscriptionFilter | undefined> | undefined {
     const filter: SubscriptionFilter = Object.fromEntries(
       this.#changingLists().map((list) => [`${list}ListChanged`, true]),
     );
