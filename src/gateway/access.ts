@@ -79,6 +79,10 @@ function rateIn(claim: unknown): RateLimit | undefined {
 }
 
 export class Access {
+  /** Whether there is more than one token or subject. */
+  readonly tellsCallersApart: boolean;
+  /** What decides the lists that callers get. */
+  readonly allowLists: unknown[];
   readonly #authenticator: Authenticator | undefined;
   readonly #named: Map<string, Policy>;
   readonly #jwt: Grant;
@@ -86,6 +90,10 @@ export class Access {
   constructor({ tokens, jwt }: Pick<GatewaySettings, 'tokens' | 'jwt'>) {
     this.#named = new Map(Object.entries(tokens).map(([name, grant]) => [name, new Policy(grant)]));
     this.#jwt = jwt ? { ...jwt, metrics: jwt.metrics ?? false } : { tools: [], servers: [] };
+    this.tellsCallersApart = jwt !== undefined || this.#named.size > 1;
+    this.allowLists = [...Object.entries(tokens), ['', this.#jwt] as const].flatMap(([name, { tools, servers }]) =>
+      tools || servers ? [{ name, tools, servers }] : [],
+    );
     try {
       this.#authenticator = jwt || this.#named.size > 0 ? new Authenticator({ tokens, jwt }) : undefined;
     } catch (error) {

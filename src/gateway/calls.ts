@@ -1,11 +1,12 @@
 // Sends a caller's request upstream, and sees it through rounds of questions on any replica.
 import { randomUUID } from 'node:crypto';
+import { LocalError } from '../platform/errors.js';
+import { isObject } from '../platform/json.js';
 import type { SharedState } from '../platform/shared-state.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { Params, Result } from '../protocol/types.js';
 import { RequestStates } from '../server/interaction/request-state.js';
 import { invalidParams, requireAnswerable } from '../server/requests.js';
-import { maskedToolError } from './failures.js';
 import type { Fleet } from './fleet.js';
 import { Holds } from './holds.js';
 import { ParkedCall } from './parked-call.js';
@@ -30,6 +31,10 @@ export interface RoundState {
   server: string;
   target?: string;
   parked?: boolean;
+  /** How many rounds the call has had. */
+  count: number;
+  /** Lets the next round, once, past the caller's limits. A call that never stops asking runs out of these. */
+  pass?: { id: string; lifetime: number };
   /** The upstream's own `requestState`. */
   state?: unknown;
 }
@@ -99,6 +104,7 @@ export class Calls {
     const held = round?.hold === undefined ? undefined : this.#held.renew(round.hold);
     const pool = held?.pool ?? upstream.poolFor(visit.subject);
     const { server } = pool.main;
+    visit.mask = pool.mask;
     if (round?.parked && !held?.parked) {
       throw invalidParams(
         'This call is no longer waiting for an answer (setting: questionTimeout). It was not run again.',
@@ -130,23 +136,28 @@ export class Calls {
       }
       if (result.resultType === 'task') return await this.#tasks.adopt(result, visit, upstream, pool);
       if (result.resultType === 'input_required')
-        return await this.#pause(result, visit, {
+        return await this.#pause(result, visit, (round?.count ?? 0) + 1, {
           upstream,
           pool,
           asked: changesIn(params, visit),
           parked: parked?.waiting ? parked : undefined,
         });
       result.resultType ??= 'complete';
-      return result.isError ? maskedToolError(result, pool.mask) : result;
+      // The SDKs make a tool's exception into such a result, with whatever key or URL it quotes.
+      return result.isError ? pool.mask(result) : result;
     } finally {
       this.#answerable -= answerable;
       server.release();
     }
   }
 
-  async #pause(result: Result, visit: Visit, held: Held): Promise<Result> {
-    const { questionTimeout } = this.#fleet.limits;
+  async #pause(result: Result, visit: Visit, count: number, held: Held): Promise<Result> {
+    const { questionTimeout, transport } = this.#fleet.limits;
     const { upstream, pool, parked } = held;
+    if (!Object.values(result.inputRequests ?? {}).every(isObject)) {
+      const message = `${upstream.name} asked a question that is not an object.`;
+      throw new LocalError('bad_response', message, { server: upstream.name });
+    }
     // An older server that fails a call in order to ask for a visit to a link knows nothing of this caller.
     if (pool.isLegacy && !parked) {
       for (const question of Object.values(result.inputRequests ?? {}))
@@ -156,6 +167,8 @@ export class Calls {
       server: upstream.name,
       target: visit.target,
       parked: parked && true,
+      count,
+      pass: count <= transport.maxInputRounds ? { id: randomUUID(), lifetime: questionTimeout } : undefined,
       state: result.requestState,
     };
     if (parked || visit.exchange.session || (upstream.local && round.state != null)) round.home = this.#relay.id;

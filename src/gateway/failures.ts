@@ -1,6 +1,7 @@
 // What a remote caller may read of a failure. The full text can hold a server's stderr, paths and addresses.
 
 import type { Mask } from '../client/secrets.js';
+import { linksIn } from '../legacy/links.js';
 import { LocalError, type LocalErrorCode } from '../platform/errors.js';
 import { isObject } from '../platform/json.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
@@ -22,20 +23,13 @@ const ABOUT_THE_HOP: number[] = [ErrorCode.HeaderMismatch, ErrorCode.Unsupported
 /** An upstream's refusal, without the credentials that it may quote. */
 export function maskedRefusal(error: McpError, mask: Mask): McpError {
   const code = ABOUT_THE_HOP.includes(error.code) ? ErrorCode.InternalError : error.code;
-  return new McpError(code, mask(error.reason), mask(error.data));
-}
-
-/** The SDKs make a tool's exception into such a result, with whatever key or URL it quotes. */
-export function maskedToolError(result: Result, mask: Mask): Result {
-  const { content, structuredContent } = result;
-  const blocks =
-    Array.isArray(content) && content.map((block) => (block?.text ? { ...block, text: mask(block.text) } : block));
-  return { ...result, content: blocks || content, structuredContent: mask(structuredContent) };
+  // Links are meant for the caller, and must work.
+  return new McpError(code, mask(error.reason), linksIn(error) ? error.data : mask(error.data));
 }
 
 /** A task's state without the credentials that its failure may quote. */
 export function maskedTask(task: Result, mask: Mask): Result {
-  const result = isObject(task.result) && task.result.isError ? maskedToolError(task.result, mask) : task.result;
+  const result = isObject(task.result) && task.result.isError ? mask(task.result) : task.result;
   return { ...task, statusMessage: mask(task.statusMessage), error: mask(task.error), result };
 }
 

@@ -1,8 +1,9 @@
 // Every upstream with all its processes, and each caller's view of their lists.
 
 import type { ConnectOptions } from '../client/options.js';
+import { type Mask, maskFor } from '../client/secrets.js';
 import type { Hub } from '../hub/hub.js';
-import type { Topic } from '../hub/lists.js';
+import { TOPICS, type Topic } from '../hub/lists.js';
 import { ManagedServer } from '../hub/managed-server.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
 import { atMost } from '../platform/timers.js';
@@ -26,11 +27,13 @@ export interface FleetOptions {
   soleClient: boolean;
   limits: GatewayLimits;
   signature: string;
+  secrets: Record<string, string[]>;
+  manyCallers: boolean;
   /** From the processes that the hub does not know of. */
   onEvent?(event: HubEvent): void;
   /** Some process has other lists than before. */
   onListChanged(topic: Topic): void;
-  /** A process has started or stopped. */
+  /** A process has started, stopped or been replaced. */
   onStatus(): void;
 }
 
@@ -39,6 +42,9 @@ export class Fleet implements PoolHost {
   limits: GatewayLimits;
   /** The same for every gateway with these servers. */
   signature: string;
+  secrets: Record<string, string[]>;
+  /** Whether there is, or has been, more than one token or subject. */
+  manyCallers: boolean;
   /** The only client, if it is of the handshake era. */
   soleSession: ClientSession | undefined;
   readonly #hub: Hub;
@@ -59,6 +65,8 @@ export class Fleet implements PoolHost {
     this.soleClient = options.soleClient;
     this.limits = options.limits;
     this.signature = options.signature;
+    this.secrets = options.secrets;
+    this.manyCallers = options.manyCallers;
     this.#hub = hub;
     this.#options = options;
     hub.adjustOptions = (name) => this.#introduction(this.#upstreams.get(name)?.shared.main.profile ?? 0);
@@ -98,6 +106,10 @@ export class Fleet implements PoolHost {
   async update(servers: Record<string, ServerSource>): Promise<void> {
     if (this.#started) await this.#hub.update(servers);
     else this.#early = servers;
+  }
+
+  maskOf(server: string): Mask {
+    return maskFor(this.secrets[server] ?? []);
   }
 
   /** Whose calls come from one client for certain. */
@@ -210,6 +222,7 @@ export class Fleet implements PoolHost {
       void upstream.close(true).then(() => this.#leaving.delete(upstream));
     }
     if (before.length === 0) return;
-    for (const topic of ['tools', 'prompts', 'resources'] as const) this.#options.onListChanged(topic);
+    this.#options.onStatus();
+    for (const topic of TOPICS) this.#options.onListChanged(topic);
   }
 }

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { maskFor } from '../client/secrets.js';
+import { isDeepStrictEqual } from 'node:util';
 import type { Hub } from '../hub/hub.js';
+import { TOPICS } from '../hub/lists.js';
 import type { HubEvent, ServerSource } from '../hub/types.js';
 import { messageOf } from '../platform/errors.js';
 import { isReplicated, MemoryState, type SharedState } from '../platform/shared-state.js';
+import { atMost } from '../platform/timers.js';
 import { META_CLIENT_CAPABILITIES, TASKS_EXTENSION } from '../protocol/constants.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
 import type { JsonSchema, Result } from '../protocol/types.js';
@@ -29,13 +31,15 @@ const TASK_METHODS = new Set(['tasks/get', 'tasks/update', 'tasks/cancel']);
 /** Opening a connection, and following work that was counted when it began, cost a caller nothing. */
 const FREE_METHODS = new Set(['server/discover', 'subscriptions/listen', ...TASK_METHODS]);
 const DRAIN_POLL = 100;
+/** For the results of finished tasks, even if some call has used up the time to drain. */
+const LAST_COLLECTION = 3000;
 
 /** What a new config may change. */
 export interface GatewayConfig {
   settings: GatewaySettings;
   /** The same for every gateway with these servers, so that one can tell when it is calling itself. */
   signature: string;
-  /** By server, what must not reach a caller in an error. */
+  /** By server, what must not reach a caller in an error or a log line. */
   secrets: Record<string, string[]>;
 }
 
@@ -71,26 +75,24 @@ export class Gateway implements Service {
   leaving = false;
   readonly #options: GatewayOptions;
   readonly #quotas: Quotas;
-  /** A handshake-era client's call is one request, however many rounds it takes in here. */
-  readonly #counted = new WeakSet<Exchange>();
   readonly #relay: Relay;
   readonly #router: Router;
   readonly #news: News;
   readonly #refusals: RefusalTally | undefined;
-  #secrets: Record<string, string[]>;
 
   constructor(hub: Hub, options: GatewayOptions) {
     const { shared = new MemoryState(), settings, soleClient, onEvent } = options;
     this.shared = shared;
     this.access = new Access(settings);
     this.#options = options;
-    this.#secrets = options.secrets;
     this.#quotas = new Quotas(shared);
     this.#refusals = options.onAudit && new RefusalTally(options.onAudit);
     this.fleet = new Fleet(hub, {
       soleClient,
       limits: settings,
       signature: options.signature,
+      secrets: options.secrets,
+      manyCallers: this.access.tellsCallersApart,
       onEvent,
       onListChanged: (topic) => this.started && this.#news.announce(topic),
       onStatus: () => this.#news.watches.renew(),
@@ -147,10 +149,14 @@ export class Gateway implements Service {
 
   /** Unchanged servers keep running, and the others finish their calls first. Throws before it changes anything. */
   update(servers: Record<string, ServerSource>, { settings, signature, secrets }: GatewayConfig): Promise<void> {
+    const before = this.access;
     this.access = new Access(settings);
     this.fleet.limits = settings;
     this.fleet.signature = signature;
-    this.#secrets = secrets;
+    this.fleet.secrets = secrets;
+    this.fleet.manyCallers ||= this.access.tellsCallersApart;
+    if (!isDeepStrictEqual(before.allowLists, this.access.allowLists))
+      for (const topic of TOPICS) this.#news.announce(topic);
     return this.fleet.update(servers);
   }
 
@@ -164,9 +170,9 @@ export class Gateway implements Service {
 
   /** Goes on serving, through the other replicas, the questions and tasks that only this one can. */
   async drain(deadline: number): Promise<void> {
-    while (isReplicated(this.shared) && Date.now() < deadline) {
-      await Promise.race([this.tasks.collect(), sleep(deadline - Date.now(), undefined, { ref: false })]);
-      if (this.calls.pending + this.tasks.running + this.#relay.inFlight === 0) return;
+    while (isReplicated(this.shared)) {
+      await atMost(Math.max(LAST_COLLECTION, deadline - Date.now()), this.tasks.collect());
+      if (Date.now() >= deadline || this.calls.pending + this.tasks.running + this.#relay.inFlight === 0) return;
       await sleep(DRAIN_POLL);
     }
   }
@@ -191,11 +197,11 @@ export class Gateway implements Service {
   }
 
   async #serveWithinQuota(visit: Visit): Promise<Result> {
-    const { request, exchange, subject, policy } = visit;
-    if (FREE_METHODS.has(request.method) || this.#counted.has(exchange)) return this.#serve(visit);
-    if (exchange.session) this.#counted.add(exchange);
-    if (policy.rateLimit) await this.#quotas.count(subject, policy.rateLimit);
-    return this.#quotas.within(subject, policy.maxConcurrent ?? Infinity, () => this.#serve(visit));
+    const { request, exchange } = visit;
+    if (FREE_METHODS.has(request.method)) return this.#serve(visit);
+    const resumes = !exchange.session && this.#continues(request);
+    const round = resumes ? await this.calls.openRound(visit).catch(() => undefined) : undefined;
+    return this.#quotas.within(visit, round, () => this.#serve(visit));
   }
 
   #continues({ method, params }: McpRequest): boolean {
@@ -249,7 +255,7 @@ export class Gateway implements Service {
 
   #shown(error: unknown, { exchange }: Visit): unknown {
     if (error instanceof McpError)
-      return error.server === undefined ? error : maskedRefusal(error, maskFor(this.#secrets[error.server] ?? []));
+      return error.server === undefined ? error : maskedRefusal(error, this.fleet.maskOf(error.server));
     if (exchange.cancelled) return new McpError(ErrorCode.InternalError, 'The request was cancelled.');
     if (this.fleet.soleClient) return new McpError(ErrorCode.InternalError, messageOf(error));
     this.#options.onFailure(error);

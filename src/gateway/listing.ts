@@ -1,4 +1,5 @@
 // What a caller is told that there is.
+import { asListed } from '../hub/catalog.js';
 import type { Topic } from '../hub/lists.js';
 import { CALL_TOOL, FIND_TOOLS, serverIndex } from '../hub/search-tools.js';
 import type { HubPrompt, HubTool } from '../hub/types.js';
@@ -22,8 +23,8 @@ export const LIST_TOPICS = new Map<string, Topic>([
   ['resources/templates/list', 'resources'],
 ]);
 
-function underOwnName({ server: _, qualifiedName, ...item }: HubTool | HubPrompt): Record<string, unknown> {
-  return { ...item, name: qualifiedName };
+function underOwnName(item: HubTool | HubPrompt): Record<string, unknown> {
+  return { ...asListed(item), name: item.qualifiedName };
 }
 
 function listedTool(tool: HubTool, view: View): object {
@@ -58,14 +59,13 @@ export function list(visit: Visit, view: View, search: boolean, signature: strin
     case 'prompts/list':
       return page('prompts', allowed(catalog.prompts.all), underOwnName);
     case 'resources/list':
-      return page('resources', allowed(catalog.resources), ({ server, ...resource }) => ({
-        ...resource,
-        uri: view.uris.outward(server, resource.uri),
+      return page('resources', allowed(catalog.resources), (resource) => ({
+        ...asListed(resource),
+        uri: view.uris.outward(resource.server, resource.uri),
       }));
     default:
       return page('resourceTemplates', allowed(catalog.resourceTemplates), (template) => ({
-        ...template,
-        server: undefined,
+        ...asListed(template),
         uriTemplate: view.uris.outwardTemplate(template),
       }));
   }

@@ -30,10 +30,10 @@ export class News {
       namespace: 'gateway-v1',
       maxWatched: fleet.limits.maxWatched,
     });
-    this.watches = new Watches(fleet, options.shared, (uri, local) => {
+    this.watches = new Watches(fleet, options.shared, (uri, local, fields) => {
       // A remote server tells each replica itself.
-      if (local) void this.#subscriptions.publish({ uri });
-      else this.#subscriptions.deliver({ uri });
+      if (local) void this.#subscriptions.publish({ uri, fields });
+      else this.#subscriptions.deliver({ uri, fields });
     });
   }
 
@@ -63,7 +63,7 @@ export class News {
         return;
       }
       const granted = params.notifications as SubscriptionFilter | undefined;
-      if (granted?.resourceSubscriptions) granted.resourceSubscriptions = keys.flatMap(urisOf);
+      if (granted?.resourceSubscriptions) granted.resourceSubscriptions = [...new Set(keys.flatMap(urisOf))];
       exchange.notify(method, params);
     };
     const inner = new Exchange(notify, exchange.identity);
@@ -96,9 +96,10 @@ export class News {
     const watched = new Map<string, { server: string; uris: string[] }>();
     if (uris.length === 0) return watched;
     const view = await this.#fleet.currentView(visit, 'resources');
-    for (const uri of new Set(uris)) {
-      const address = view.uris.resolve(uri);
-      if (!address || !visit.policy.allowsServer(address.server)) continue;
+    // A URI may have come to mean several since the caller listed it, and its subscription must not end for that.
+    const meant = [...new Set(uris)].flatMap((uri) => view.uris.addresses(uri).map((address) => ({ uri, address })));
+    for (const { uri, address } of meant) {
+      if (!visit.policy.allowsServer(address.server)) continue;
       const upstream = this.#fleet.get(address.server);
       if (!upstream?.server.memory.description?.capabilities.resources?.subscribe) continue;
       const key = watchKey(upstream.name, upstream.ownerFor(visit.subject), address.uri);

@@ -1,5 +1,5 @@
 // The processes of one server, and whose turn it is on each.
-import { type Mask, maskFor, targetSecrets } from '../client/secrets.js';
+import type { Mask } from '../client/secrets.js';
 import type { ManagedServer } from '../hub/managed-server.js';
 import type { Result } from '../protocol/types.js';
 import { BusyError } from '../rpc/busy.js';
@@ -16,7 +16,9 @@ const RECHECK_INTERVAL = 100;
 
 export interface PoolHost {
   readonly soleClient: boolean;
+  readonly manyCallers: boolean;
   readonly limits: GatewayLimits;
+  maskOf(server: string): Mask;
   /** Another process of the server. `profile` is read each time it starts. */
   copy(of: ManagedServer, profile: () => Profile): ManagedServer;
   /** A notification that belongs to no call. */
@@ -37,6 +39,8 @@ export const maxProcessesOf = ({ settings, source }: ManagedServer): number =>
 /** A modern server needs only `main`. So do the callers of an older one that cannot answer questions. */
 export class Pool {
   readonly main: Worker;
+  /** Takes the server's credentials out of what it says, also once a reload has replaced them. */
+  readonly mask: Mask;
   readonly #host: PoolHost;
   readonly #max: number;
   readonly #rules: WorkerRules;
@@ -46,17 +50,20 @@ export class Pool {
   readonly #queue = new Set<Waiter>();
   #recheck: NodeJS.Timeout | undefined;
   #admitting = false;
-  #mask: Mask | undefined;
 
   constructor(server: ManagedServer, max: number, host: PoolHost) {
     this.#host = host;
     this.#max = max;
+    this.mask = host.maskOf(server.name);
     const disposable = max > 1;
     this.#rules = {
       habits: new Habits(),
       disposable,
       get soleClient() {
         return host.soleClient;
+      },
+      get manyCallers() {
+        return host.manyCallers;
       },
       onUnclaimed: host.onUnclaimed,
       onChange: () => this.#admitWaiting(),
@@ -74,12 +81,6 @@ export class Pool {
 
   get waiting(): number {
     return this.#queue.size;
-  }
-
-  /** Takes the server's credentials out of what it says. */
-  get mask(): Mask {
-    this.#mask ??= maskFor(targetSecrets(this.main.server.source));
-    return this.#mask;
   }
 
   /** Unknown until the server has started once. */

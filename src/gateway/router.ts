@@ -124,7 +124,11 @@ export class Router {
         const view = await this.#fleet.currentView(visit, 'tools');
         return textResult((await findTools(view, args, policy.allowsTool)).text);
       }
-      const { tool, arguments: inner } = unwrapCall(this.#fleet.viewFor(visit), args, policy.allowsTool);
+      const unwrap = async (view: View): Promise<ReturnType<typeof unwrapCall>> =>
+        unwrapCall(view, args, policy.allowsTool);
+      const { tool, arguments: inner } = await unwrap(this.#fleet.viewFor(visit)).catch(() =>
+        this.#fleet.currentView(visit, 'tools').then(unwrap),
+      );
       return this.#callTool(visit, tool, { ...request.params, arguments: inner }, round);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;

@@ -19,14 +19,20 @@ async function redisIsUp({ shared }: Gateway): Promise<boolean | undefined> {
   );
 }
 
+async function probed({ fleet: { upstreams } }: Gateway): Promise<Upstream[]> {
+  await Promise.all(upstreams.map((upstream) => upstream.probe()));
+  return upstreams;
+}
+
 /** Stateless calls go on without Redis, and one broken server costs only itself, so neither takes a replica out. */
 async function readiness(gateway: Gateway, { closing }: ServingStats): Promise<RouteResponse> {
   if (closing || gateway.leaving) return json(503, { status: 'draining' });
   if (!gateway.started) return json(503, { status: 'starting' });
-  const servers = gateway.fleet.upstreams.map(({ server }) => server);
-  const failed = servers.filter(({ state }) => state === 'failed');
+  const upstreams = await probed(gateway);
+  const servers = upstreams.map(({ server }) => server);
+  const failed = upstreams.filter((upstream) => upstream.failed).map(({ server }) => server);
   // A replica that gets no calls would otherwise never try again.
-  for (const server of failed) server.list().catch(() => {});
+  for (const server of failed) if (!server.client) server.list().catch(() => {});
   const down = servers.filter((server) => failed.includes(server) || !server.memory.lists);
   if (down.some(({ settings }) => settings.required) || (down.length > 0 && down.length === servers.length)) {
     return json(503, { status: 'failed' });
@@ -41,7 +47,7 @@ async function gauges(gateway: Gateway, stats: ServingStats): Promise<Gauge[]> {
     help,
     samples: gateway.fleet.upstreams.map((upstream) => [{ server: upstream.name }, read(upstream)]),
   });
-  const redis = await redisIsUp(gateway);
+  const [redis] = await Promise.all([redisIsUp(gateway), probed(gateway)]);
   const { rss, heapUsed } = process.memoryUsage();
   return [
     one('tooldock_requests_in_flight', 'Requests being served.', stats.inFlight),
@@ -49,7 +55,7 @@ async function gauges(gateway: Gateway, stats: ServingStats): Promise<Gauge[]> {
     one('tooldock_streams', 'Open event streams.', stats.streams),
     one('tooldock_questions_pending', 'Calls that wait for an answer from their caller.', gateway.calls.pending),
     one('tooldock_tasks_running', 'Tasks in local servers that were not yet seen to end.', gateway.tasks.running),
-    each('tooldock_server_up', '0 if the server has failed.', ({ server }) => Number(server.state !== 'failed')),
+    each('tooldock_server_up', '0 if the server has failed.', ({ failed }) => Number(!failed)),
     each(
       'tooldock_server_processes',
       'Running processes or sessions.',

@@ -1,6 +1,7 @@
 // Upstream tasks under ids of the gateway's own, which only their owner can use, on any replica.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '../client/client.js';
 import { isObject, parseJson, stringifyJson } from '../platform/json.js';
 import { isReplicated, type SharedState } from '../platform/shared-state.js';
 import { ErrorCode, McpError } from '../protocol/errors.js';
@@ -18,7 +19,10 @@ import type { Visit } from './visit.js';
 const SHORTEST_POLL_INTERVAL = 100;
 const DEFAULT_POLL_INTERVAL = 500;
 const LONGEST_TTL = 7 * 86_400_000;
-const LOST = 'The replica that ran the task stopped. Its work may be partly done.';
+const LOST = {
+  replica: 'The replica that ran the task stopped. Its work may be partly done.',
+  server: 'The server that ran the task stopped, and no longer has it. Its work may be partly done.',
+};
 
 interface TaskRecord {
   owner: string;
@@ -27,12 +31,33 @@ interface TaskRecord {
   task: Task;
   /** The replica that has the process, unless any can reach the server. */
   home?: string;
+  /** That process. Its successor may give the same id to another caller's task. */
+  process?: string;
+  over?: boolean;
   /** How it ended, kept where that replica may go away. */
   ending?: Result;
 }
 
 const keyOf = (id: string): string => `gateway-v1:task:${id}`;
 const isOver = (state: Result): boolean => hasEnded(state as unknown as Task);
+
+const noSuchTask = (id: string): McpError =>
+  invalidParams(`There is no task ${quoted(id)}. It may have expired (setting: taskTtl).`);
+
+function lost({ task }: TaskRecord, message: string): Result {
+  return { ...task, status: 'failed', statusMessage: message, error: { code: ErrorCode.InternalError, message } };
+}
+
+const processIds = new WeakMap<Client, string>();
+
+function processOf({ main: { server } }: Pool): string | undefined {
+  const { client } = server;
+  if (client && !processIds.has(client)) processIds.set(client, randomUUID());
+  return client && processIds.get(client);
+}
+
+const isAtHome = (pool: Pool, { home, process }: TaskRecord): boolean =>
+  home === undefined || (process !== undefined && process === processOf(pool));
 
 export class Tasks {
   readonly #fleet: Fleet;
@@ -55,7 +80,8 @@ export class Tasks {
   async adopt(created: Result, { subject }: Visit, upstream: Upstream, pool: Pool): Promise<Result> {
     const id = randomUUID();
     const task = created as unknown as Task;
-    const record = { owner: subject, server: upstream.name, task, home: upstream.local ? this.#relay.id : undefined };
+    const place = upstream.local ? { home: this.#relay.id, process: processOf(pool) } : {};
+    const record: TaskRecord = { owner: subject, server: upstream.name, task, ...place };
     const { maxTasks } = this.#fleet.limits;
     try {
       if (upstream.local && this.#running.size >= maxTasks) await this.collect();
@@ -67,7 +93,7 @@ export class Tasks {
       }
       await this.#save(id, record);
     } catch (error) {
-      this.#send(pool, 'tasks/cancel', { taskId: task.taskId }).catch(() => {});
+      this.#send(pool, record, 'tasks/cancel', { taskId: task.taskId }).catch(() => {});
       throw error;
     }
     if (upstream.local) this.#running.add(id, { pool, record }, pool.main.server, this.#lifetime(task));
@@ -84,9 +110,8 @@ export class Tasks {
     if (!record.ending && record.home !== undefined && record.home !== this.#relay.id) {
       const result = await this.#relay.forward(record.home, visit);
       if (result) return result;
-      const error = { code: ErrorCode.InternalError, message: LOST };
       record = await this.#find(id, visit);
-      record.ending ??= { ...record.task, status: 'failed', statusMessage: LOST, error };
+      record.ending ??= lost(record, LOST.replica);
     }
     if (record.ending && method !== 'tasks/get') return { resultType: 'complete' };
     const state = record.ending ?? (await this.#ask(id, record, method, params));
@@ -128,26 +153,40 @@ export class Tasks {
     const text = await this.#shared.get(keyOf(id));
     const record = text === undefined ? undefined : (parseJson(text, Infinity) as TaskRecord);
     if (record?.owner === subject) return record;
-    throw invalidParams(`There is no task ${quoted(id)}. It may have expired (setting: taskTtl).`);
+    throw noSuchTask(id);
   }
 
   async #ask(id: string, record: TaskRecord, method: string, params: Params): Promise<Result> {
     const pool = this.#running.renew(id)?.pool ?? this.#fleet.get(record.server)?.poolFor(record.owner);
     if (!pool) throw invalidParams(`The server of the task ${quoted(id)} has been removed.`);
-    const answer = await this.#send(pool, method, { ...params, taskId: record.task.taskId }).catch((error) => {
+    const { task, home } = record;
+    const state = await this.#look(pool, record, method === 'tasks/get' ? params : {}).catch((error) => {
       // The server has forgotten it.
-      if (method === 'tasks/get' && error instanceof McpError) this.#running.release(id);
+      if (error instanceof McpError) this.#running.release(id);
       throw error;
     });
-    if (method !== 'tasks/get') return answer;
-    const state = maskedTask(answer, pool.mask);
+    if (!state) {
+      this.#running.release(id);
+      if (record.over) throw noSuchTask(id);
+      return method === 'tasks/get' ? lost(record, LOST.server) : {};
+    }
+    if (method !== 'tasks/get') return this.#send(pool, record, method, { ...params, taskId: task.taskId });
     const over = isOver(state);
-    await this.#save(id, { ...record, ending: over && record.home && isReplicated(this.#shared) ? state : undefined });
+    await this.#save(id, { ...record, over, ending: over && home && isReplicated(this.#shared) ? state : undefined });
     if (over) this.#running.release(id);
     return state;
   }
 
-  #send(pool: Pool, method: string, params: Params): Promise<Result> {
+  /** The task's state, unless its id could by now be that of another: a server that restarts may count anew. */
+  async #look(pool: Pool, record: TaskRecord, params: Params): Promise<Result | undefined> {
+    const { task, home } = record;
+    if (!isAtHome(pool, record)) return undefined;
+    const state = await this.#send(pool, record, 'tasks/get', { ...params, taskId: task.taskId });
+    return home || state.createdAt === task.createdAt ? maskedTask(state, pool.mask) : undefined;
+  }
+
+  async #send(pool: Pool, record: TaskRecord, method: string, params: Params): Promise<Result> {
+    if (!isAtHome(pool, record)) throw new McpError(ErrorCode.InternalError, LOST.server);
     return pool.main.server.use((client) => client.send(method, params));
   }
 

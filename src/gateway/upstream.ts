@@ -1,8 +1,11 @@
 import type { ManagedServer } from '../hub/managed-server.js';
+import { atMost } from '../platform/timers.js';
+import { McpError } from '../protocol/errors.js';
 import { BusyError } from '../rpc/busy.js';
 import { maxProcessesOf, Pool, type PoolHost } from './pool.js';
 
 const DEFAULT_TOKEN_PROCESSES = 100;
+const PROBE = { interval: 1000, patience: 500, timeout: 5000 };
 
 const hasStopped = ({ main: { idle, server } }: Pool): boolean =>
   idle && (server.state === 'failed' || (server.state === 'idle' && server.memory.lists !== undefined));
@@ -17,6 +20,8 @@ export class Upstream {
   readonly local: boolean;
   readonly #host: PoolHost;
   readonly #owned = new Map<string, Pool>();
+  #probe: Promise<void> | undefined;
+  #unreachable = false;
 
   constructor(server: ManagedServer, host: PoolHost) {
     this.name = server.name;
@@ -28,6 +33,27 @@ export class Upstream {
 
   get pools(): Pool[] {
     return [this.shared, ...this.#owned.values()];
+  }
+
+  get failed(): boolean {
+    return this.server.state === 'failed' || (this.#unreachable && this.server.client !== undefined);
+  }
+
+  /** Brings `failed` up to date for a remote server, which has no process whose end would show. */
+  async probe(): Promise<void> {
+    const { client } = this.server;
+    if (this.local || !client) return;
+    const method = client.server.era === 'legacy' ? 'ping' : 'server/discover';
+    const onOutcome = (unreachable: boolean): void => {
+      this.#unreachable = unreachable;
+      // Anyone may ask for readiness, and must not be able to flood the server through it.
+      setTimeout(() => (this.#probe = undefined), PROBE.interval).unref();
+    };
+    this.#probe ??= client.send(method, {}, { maxTotalTimeout: PROBE.timeout, background: true }).then(
+      () => onOutcome(false),
+      (error) => onOutcome(!(error instanceof McpError)),
+    );
+    await atMost(PROBE.patience, this.#probe);
   }
 
   /** Whose processes serve this subject. Empty for the shared ones. */

@@ -17,11 +17,13 @@ const LONGEST_MATCHED = 65_536;
 const label = (server: string): string => encodeURIComponent(server.toWellFormed());
 const qualify = (server: string, uri: string): string => `tooldock:${label(server)}:${uri}`;
 const stemOf = (template: string): string => template.split('{', 1)[0] as string;
+const overlap = (a: string, b: string): boolean => a.startsWith(b) || b.startsWith(a);
 
 export class UriSpace {
   readonly #names: string[];
   readonly #withResources: string[];
-  readonly #templates: HubResourceTemplate[];
+  readonly #templates: { server: string; uriTemplate: string; stem: string }[];
+  #stemUsers: Map<string, Set<string>> | undefined;
   /** The servers that list each URI. */
   readonly #listed = new Map<string, string[]>();
 
@@ -30,7 +32,11 @@ export class UriSpace {
     this.#withResources = servers
       .filter(({ memory }) => memory.description?.capabilities.resources)
       .map(({ name }) => name);
-    this.#templates = catalog.resourceTemplates;
+    this.#templates = catalog.resourceTemplates.map(({ server, uriTemplate }) => ({
+      server,
+      uriTemplate,
+      stem: stemOf(uriTemplate),
+    }));
     for (const { uri, server } of catalog.resources) {
       const listers = this.#listed.get(uri) ?? [];
       if (!listers.includes(server)) this.#listed.set(uri, [...listers, server]);
@@ -43,12 +49,16 @@ export class UriSpace {
 
   /** Where a caller's URI or template leads, if that is beyond doubt. */
   resolve(uri: string): Address | undefined {
-    if (this.#names.length === 1) return { server: this.#names[0] as string, uri };
+    const [address, rival] = this.addresses(uri);
+    return rival ? undefined : address;
+  }
+
+  /** Everywhere that it could lead. */
+  addresses(uri: string): Address[] {
+    if (this.#names.length === 1) return [{ server: this.#names[0] as string, uri }];
     const [, prefix, own] = QUALIFIED.exec(uri) ?? [];
     const named = prefix && this.#names.find((name) => label(name) === prefix);
-    if (named) return { server: named, uri: own as string };
-    const [server, rival] = this.#claimants(uri);
-    return server === undefined || rival !== undefined ? undefined : { server, uri };
+    return named ? [{ server: named, uri: own as string }] : this.#claimants(uri).map((server) => ({ server, uri }));
   }
 
   /** The qualified URIs that one which several servers have could stand for. */
@@ -71,11 +81,8 @@ export class UriSpace {
   outwardTemplate({ server, uriTemplate }: HubResourceTemplate): string {
     if (this.#names.length === 1) return uriTemplate;
     const stem = stemOf(uriTemplate);
-    const overlaps = (other: string): boolean => other.startsWith(stem) || stem.startsWith(other);
-    const contested =
-      this.#templates.some((other) => other.server !== server && overlaps(stemOf(other.uriTemplate))) ||
-      overlaps('tooldock:') ||
-      [...this.#listed].some(([uri, listers]) => uri.startsWith(stem) && listers.some((name) => name !== server));
+    this.#stemUsers ??= this.#findStemUsers();
+    const contested = overlap(stem, 'tooldock:') || (this.#stemUsers.get(stem)?.size ?? 0) > 1;
     return contested ? qualify(server, uriTemplate) : uriTemplate;
   }
 
@@ -91,12 +98,33 @@ export class UriSpace {
     for (const item of listOf(result.contents)) rewrite(item);
   }
 
+  /** For the fixed start of each template, the servers whose templates or listed URIs could fall under it. */
+  #findStemUsers(): Map<string, Set<string>> {
+    const users = new Map(this.#templates.map(({ stem }) => [stem, new Set<string>()]));
+    const lengths = new Set([...users.keys()].map((stem) => stem.length));
+    const stemsOf = (text: string): string[] =>
+      [...lengths].map((length) => text.slice(0, length)).filter((start) => users.has(start));
+    for (const [uri, listers] of this.#listed) {
+      for (const stem of stemsOf(uri)) for (const server of listers) users.get(stem)?.add(server);
+    }
+    const byStem = new Map([...users.keys()].map((stem) => [stem, new Set<string>()]));
+    for (const { server, stem } of this.#templates) byStem.get(stem)?.add(server);
+    for (const [stem, servers] of byStem) {
+      for (const shorter of stemsOf(stem)) {
+        for (const server of servers) users.get(shorter)?.add(server);
+        for (const server of byStem.get(shorter) ?? []) users.get(stem)?.add(server);
+      }
+    }
+    return users;
+  }
+
   #claimants(uri: string): string[] {
     const listers = this.#listed.get(uri);
     if (listers) return listers;
-    const fits = ({ uriTemplate }: HubResourceTemplate): boolean =>
-      uriTemplate === uri || (uri.length <= LONGEST_MATCHED && matchesTemplate(uri, uriTemplate));
-    const matching = new Set(this.#templates.filter(fits).map(({ server }) => server));
+    const fits = (template: string): boolean =>
+      template === uri || (uri.length <= LONGEST_MATCHED && matchesTemplate(uri, template));
+    const fitting = this.#templates.filter(({ stem, uriTemplate }) => uri.startsWith(stem) && fits(uriTemplate));
+    const matching = new Set(fitting.map(({ server }) => server));
     if (matching.size > 0) return [...matching];
     return this.#withResources.length === 1 ? this.#withResources : [];
   }

@@ -1,3 +1,4 @@
+import type { Mask } from '../client/secrets.js';
 import { isObject } from '../platform/json.js';
 import { META_CLIENT_INFO, META_LOG_LEVEL, wantsLog } from '../protocol/constants.js';
 import type { Params, Progress } from '../protocol/types.js';
@@ -30,6 +31,8 @@ export class Visit {
   /** Where it went, and for which tool, prompt or resource, once that is known. */
   server: string | undefined;
   target: string | undefined;
+  /** Takes that server's credentials out of what it says. */
+  mask: Mask | undefined;
 
   constructor(request: McpRequest, exchange: Exchange, policy: Policy) {
     this.request = withTrace(request, exchange);
@@ -47,12 +50,18 @@ export class Visit {
 
   progress(progress: Progress): void {
     const progressToken = this.request.params._meta?.progressToken;
-    if (progressToken != null) this.exchange.notify('notifications/progress', { ...progress, progressToken });
+    if (progressToken == null) return;
+    this.exchange.notify('notifications/progress', {
+      ...progress,
+      message: this.mask?.(progress.message),
+      progressToken,
+    });
   }
 
   /** A shared process logs at the level of its most curious caller, so each gets only what it asked for. */
   notify(method: string, params: Params | undefined): void {
     const least = this.request.params._meta?.[META_LOG_LEVEL];
-    if (method !== 'notifications/message' || wantsLog(least, params?.level)) this.exchange.notify(method, params);
+    if (method !== 'notifications/message') this.exchange.notify(method, params);
+    else if (wantsLog(least, params?.level)) this.exchange.notify(method, this.mask?.(params));
   }
 }

@@ -1,11 +1,15 @@
 // Keeps every process subscribed to the resources that callers watch, through restarts and on every replica.
 import type { Client } from '../client/client.js';
+import type { ManagedServer } from '../hub/managed-server.js';
 import { isReplicated, type SharedState } from '../platform/shared-state.js';
 import { atMost } from '../platform/timers.js';
+import type { Params } from '../protocol/types.js';
 import { Channel } from './channel.js';
 import type { Fleet } from './fleet.js';
 
 const CHANNEL = 'gateway-v1:watches';
+/** From a replica that has just joined, and must know what is watched before it takes calls. */
+const ROLL_CALL = '[]';
 const ANNOUNCE_INTERVAL = 10_000;
 const REMOTE_LIFETIME = 3.5 * ANNOUNCE_INTERVAL;
 const SUBSCRIBE_PATIENCE = 5000;
@@ -13,29 +17,43 @@ const SUBSCRIBE_PATIENCE = 5000;
 /** Names one resource of one owner's processes, in the same way on every replica. */
 export const watchKey = (server: string, owner: string, uri: string): string => JSON.stringify([server, owner, uri]);
 
+type OnUpdate = (key: string, local: boolean, params: Params | undefined) => void;
+
 interface Watch {
   listeners: number;
   /** Until when another replica wants it. A call that lands here changes the resource in a process here. */
   wantedUntil: number;
+  /** Kept from stopping for being idle. */
+  retained?: ManagedServer;
   subscriptions: Map<Client, { stop: AbortController; granted: Promise<boolean> }>;
+}
+
+/** A server that is not running sends no updates. */
+function keepRunning(watch: Watch, server: ManagedServer | undefined): void {
+  server?.retain();
+  watch.retained?.release();
+  watch.retained = server;
+  // Its start brings the watches back here. One that keeps failing is held off by its own back-off.
+  if (server && !server.client) queueMicrotask(() => server.currentTools().catch(() => {}));
 }
 
 export class Watches {
   readonly #fleet: Fleet;
   readonly #shared: SharedState;
-  readonly #onUpdate: (key: string, local: boolean) => void;
+  readonly #onUpdate: OnUpdate;
   readonly #watches = new Map<string, Watch>();
   readonly #channel: Channel | undefined;
   readonly #timer: NodeJS.Timeout | undefined;
 
-  constructor(fleet: Fleet, shared: SharedState, onUpdate: (key: string, local: boolean) => void) {
+  constructor(fleet: Fleet, shared: SharedState, onUpdate: OnUpdate) {
     this.#fleet = fleet;
     this.#shared = shared;
     this.#onUpdate = onUpdate;
     if (!isReplicated(shared)) return;
-    this.#channel = new Channel(shared, CHANNEL, (text) => this.#hear(JSON.parse(text)));
+    const hear = (text: string): void => (text === ROLL_CALL ? this.#announceAll() : this.#hear(JSON.parse(text)));
+    this.#channel = new Channel(shared, CHANNEL, hear, () => shared.publish(CHANNEL, ROLL_CALL).catch(() => {}));
     this.#timer = setInterval(() => {
-      this.#announce([...this.#watches].flatMap(([key, { listeners }]) => (listeners > 0 ? [key] : [])));
+      this.#announceAll();
       this.renew();
     }, ANNOUNCE_INTERVAL).unref();
   }
@@ -80,6 +98,10 @@ export class Watches {
     if (this.#channel && local.length > 0) this.#shared.publish(CHANNEL, JSON.stringify(local)).catch(() => {});
   }
 
+  #announceAll(): void {
+    this.#announce([...this.#watches].flatMap(([key, { listeners }]) => (listeners > 0 ? [key] : [])));
+  }
+
   #hear(keys: string[]): void {
     for (const key of keys) {
       this.#watch(key).wantedUntil = Date.now() + REMOTE_LIFETIME;
@@ -89,12 +111,16 @@ export class Watches {
 
   /** Makes the subscriptions match the processes that run now. */
   #follow(key: string): Promise<boolean>[] {
-    const { listeners, wantedUntil, subscriptions } = this.#watch(key);
+    const watch = this.#watch(key);
+    const { listeners, wantedUntil, subscriptions } = watch;
     const [name, owner, uri] = JSON.parse(key) as [string, string, string];
     const wanted = listeners > 0 || wantedUntil > Date.now();
     const upstream = wanted ? this.#fleet.get(name) : undefined;
-    const servers = upstream?.existingPool(owner)?.servers ?? [];
-    const clients = servers.flatMap(({ client }) => (client?.server.capabilities.resources?.subscribe ? [client] : []));
+    const pool = upstream?.existingPool(owner);
+    const workers = pool?.workers.filter(({ server }) => server.client?.server.capabilities.resources?.subscribe) ?? [];
+    const clients = workers.map(({ server }) => server.client as Client);
+    for (const worker of workers) worker.serve(worker.server.client as Client, owner);
+    keepRunning(watch, pool?.main.server);
     for (const [client, { stop }] of subscriptions) {
       if (clients.includes(client)) continue;
       stop.abort();
@@ -102,8 +128,8 @@ export class Watches {
     }
     for (const client of clients.filter((each) => !subscriptions.has(each))) {
       const stop = new AbortController();
-      const notify = (method: string): void => {
-        if (method === 'notifications/resources/updated') this.#onUpdate(key, upstream?.local === true);
+      const notify = (method: string, params?: Params): void => {
+        if (method === 'notifications/resources/updated') this.#onUpdate(key, upstream?.local === true, params);
       };
       const options = { signal: stop.signal, background: true };
       const granted = client.subscribe({ resourceSubscriptions: [uri] }, notify, options);

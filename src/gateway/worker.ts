@@ -22,6 +22,7 @@ const ROOTS_TIMEOUT = 2000;
 const ROOTS_SETTLING = 100;
 /** In place of a party, for roots that are no caller's present ones. */
 const NOBODY = {};
+const SEVERAL = Symbol('subjects');
 
 export interface WorkerRules {
   habits: Habits;
@@ -29,6 +30,7 @@ export interface WorkerRules {
   disposable: boolean;
   /** All calls come from one client, so nothing can reach the wrong one. */
   readonly soleClient: boolean;
+  readonly manyCallers: boolean;
   /** A notification came while no call was in flight. */
   onUnclaimed(method: string, params: Params): void;
   /** Something changed that may let a waiting job in. */
@@ -72,6 +74,8 @@ export class Worker implements Referee {
   #heldSince = 0;
   #client: Client | undefined;
   #links = new Links();
+  /** Whom the process has worked for since it started. */
+  #served: string | typeof SEVERAL | undefined;
   /** The process must be replaced before anyone holds it again. */
   #spoilt = false;
   /** Whose roots the process may have kept. */
@@ -101,6 +105,17 @@ export class Worker implements Referee {
   forgetRoots(party: object): void {
     const justGiven = [...this.#jobs].some((job) => job.party === party && job.gaveRoots);
     if (justGiven || this.#rootsOf === party) this.#rootsOf = NOBODY;
+  }
+
+  /** Notes that this process is about to work for a subject. Empty stands for any of them. */
+  serve(client: Client, subject: string): void {
+    if (client !== this.#client) {
+      this.#client = client;
+      this.#rootsOf = this.#served = undefined;
+      this.#links = new Links();
+      this.#strays.clear();
+    }
+    this.#served = (this.#served ?? subject) === subject ? subject : SEVERAL;
   }
 
   /** Whether the process is replaced before this job runs. A server may hold state, so that is a last resort. */
@@ -166,13 +181,15 @@ export class Worker implements Referee {
       this.#links.visited(params);
       return;
     }
-    // Logs are taken to come during their call. Nothing of the kind is known of a vendor's notifications.
+    // Logs mostly come during their call. Nothing of the kind is known of a vendor's notifications.
     if (method !== 'notifications/message' && !this.#rules.soleClient) return;
     let heard: Job | undefined;
     for (const job of this.#jobs) {
       if (heard && heard.party !== job.party) return;
       heard = job;
     }
+    // Work that was begun for another token may log at any time, long after its call.
+    if (this.#rules.manyCallers && !this.#rules.soleClient && this.#served !== heard?.subject) return;
     if (!heard) this.#rules.onUnclaimed(method, params);
     else if (this.#strays.besides(heard.party).length === 0) heard.onNotification(method, params);
   }
@@ -254,12 +271,7 @@ export class Worker implements Referee {
   #send(client: Client, job: Job, hold: boolean): Promise<Result> {
     // Jobs that waited together for the process to start come here together.
     if (this.#preparing) return this.#preparing.then(() => this.#send(client, job, hold));
-    if (client !== this.#client) {
-      this.#client = client;
-      this.#rootsOf = undefined;
-      this.#links = new Links();
-      this.#strays.clear();
-    }
+    this.serve(client, job.subject);
     job.links = this.#links;
     const owner = hold ? job.party : NOBODY;
     // A remote caller's roots could widen what a server lets it reach, so it is not invited to ask for them.

@@ -1,5 +1,6 @@
 // Several servers' lists as one, under unique names.
 import { UsageError } from '../platform/errors.js';
+import type { JsonObject } from '../platform/json.js';
 import { didYouMean } from '../platform/suggest.js';
 import { UriTemplate } from '../protocol/uri-template.js';
 import type { Lists } from './lists.js';
@@ -10,6 +11,21 @@ import type { HubPrompt, HubResource, HubResourceTemplate, HubTool } from './typ
 
 export const NAME_SEPARATOR = '__';
 const NAMES_SHOWN = 20;
+
+const SHADOWED = Symbol("an item's own fields of the names that the hub adds");
+
+function fromServer<Item extends object>(item: Item, server: string): Item & { server: string } {
+  const copy = { ...item, server };
+  if (!('server' in item || 'qualifiedName' in item)) return copy;
+  const own: { server?: unknown; qualifiedName?: unknown } = item;
+  return { ...copy, [SHADOWED]: { server: own.server, qualifiedName: own.qualifiedName } };
+}
+
+/** An item without what the hub has added to it. */
+export function asListed(item: { server: string; qualifiedName?: string; [SHADOWED]?: object }): JsonObject {
+  const { server: _server, qualifiedName: _name, [SHADOWED]: shadowed, ...listed } = item;
+  return shadowed ? { ...listed, ...shadowed } : listed;
+}
 
 /** Tools or prompts. A name is looked up, never split, so it may contain anything. */
 class NamedItems<Item extends HubTool | HubPrompt> {
@@ -80,7 +96,7 @@ export class Catalog {
       const offered = this.#servers.flatMap(({ name, memory, settings }) =>
         (memory.lists?.tools ?? [])
           .filter((tool) => isOffered(tool.name, settings))
-          .map((tool) => ({ ...tool, server: name })),
+          .map((tool) => fromServer(tool, name)),
       );
       return new NamedItems<HubTool>('tool', this.#servers.length > 1, offered);
     });
@@ -100,7 +116,7 @@ export class Catalog {
 
   merged<Name extends keyof Lists>(list: Name): (Lists[Name][number] & { server: string })[] {
     return this.#servers.flatMap(({ name, memory }) =>
-      (memory.lists?.[list] ?? []).map((item) => ({ ...item, server: name })),
+      (memory.lists?.[list] ?? []).map((item) => fromServer(item, name)),
     );
   }
 

@@ -234,7 +234,7 @@ export class Caller {
     const params: Params = isObject(message.params) ? message.params : {};
     if (method === 'notifications/progress') this.#receiveProgress(params);
     else if (method === 'notifications/message') {
-      const line = { ...params, data: this.setup.mask(params.data) };
+      const line = { ...params, logger: this.setup.mask(params.logger), data: this.setup.mask(params.data) };
       this.setup.onLog?.(line as LogMessage);
       this.notify(method, line, via);
     } else if (this.onUnsolicited) this.onUnsolicited(message, via);
@@ -255,7 +255,7 @@ export class Caller {
 
   #receiveProgress({ progressToken, ...progress }: Params): void {
     const call = this.#calls.get(progressToken);
-    if (!call || typeof progress.progress !== 'number') return;
+    if (!call || (typeof progress.progress !== 'number' && typeof progress.progress !== 'bigint')) return;
     call.lastActivity = performance.now();
     if (call.options.onprogress) this.#guard(call, () => call.options.onprogress?.(withoutNulls(progress) as Progress));
   }

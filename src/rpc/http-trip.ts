@@ -95,6 +95,9 @@ export class Trip extends Cancellation {
     if (error instanceof LocalError && error.outcomeUnknown && call.method === 'tools/call') {
       const message = `The outcome of ${call.label} on ${server} is unknown, so it was not sent again. ${error.message}`;
       caller.fail(call, new LocalError(error.code, message, { server, cause: error, outcomeUnknown: true }));
+    } else if (error instanceof LocalError && error.server === undefined) {
+      const { code, message, outcomeUnknown, cause } = error;
+      caller.fail(call, new LocalError(code, message, { server, outcomeUnknown, cause }));
     } else caller.fail(call, error);
   }
 

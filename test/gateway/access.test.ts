@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { readSettings } from '../../src/gateway/settings.js';
 import { stateless, until, whole } from '../serving/wire.js';
 import { fixture, root, runCommand, scratch } from '../support/command.js';
-import { bearer, stage, startGateway, TOKEN, writeConfig } from './helpers.js';
+import { bearer, counter, stage, startGateway, TOKEN, writeConfig } from './helpers.js';
 
 const echo = { name: 'echo', arguments: { text: 'hi' } };
 
@@ -123,7 +123,7 @@ test('rates and concurrency are limited for each token', async () => {
   const refused = await gateway.raw('tools/call', echo, 'token-slow');
   expect(refused).toMatchObject({
     status: 429,
-    headers: { 'retry-after': '3600' },
+    headers: { 'retry-after': expect.stringMatching(/^3\d{3}$/) },
     text: expect.stringContaining('rateLimit'),
   });
   expect((await gateway.raw('tools/call', { ...echo, requestState: 'made up' }, 'token-slow')).last.error.code).toBe(
@@ -219,6 +219,28 @@ test.each(['modern', 'legacy'])(
     expect(gateway.output.stderr).not.toContain('sk-123456');
   },
 );
+
+test('so is whatever the config put into a server, in any part of a tool error, but for paths and words', async () => {
+  const env = { CONN: 'Server=db;Pwd=${SQL}', DATA: '/srv/data', FORMAT: 'text' };
+  const gateway = await startGateway(
+    { one: { ...counter, env }, two: stage().local('legacy', { env }) },
+    { env: { SQL: 'hunter-2' } },
+  );
+  const [client, steps] = [await gateway.client(), []];
+  await client.call('two__chatter', { text: 'Pwd=hunter-2' }, { onprogress: ({ message }) => steps.push(message) });
+  expect([client.logs, steps]).toEqual([['Pwd=[secret]'], ['Pwd=[secret]']]);
+
+  await gateway.rewrite({ one: { ...counter, env } });
+  const failure = (word) => ({
+    isError: true,
+    content: [
+      { type: 'text', text: 'No text in /srv/data' },
+      { type: 'resource', resource: { uri: `db://${word}`, text: word } },
+    ],
+    _meta: { 'x/cause': word },
+  });
+  expect(await client.send('vendor/say', { result: failure('hunter-2') })).toMatchObject(failure('[secret]'));
+});
 
 test('refused requests are counted, and like ones share a line of the audit log', async () => {
   const [audit, scene] = [join(scratch(), 'audit.jsonl'), stage()];

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { officialClient } from '../serving/official-clients.js';
-import { until } from '../serving/wire.js';
+import { startScript, until } from '../serving/wire.js';
 import { cli, fixture, runCommand } from '../support/command.js';
-import { CAPABILITIES, caller, stage, startGateway, TASKS, writeConfig } from './helpers.js';
+import { CAPABILITIES, caller, counter, stage, startGateway, TASKS, writeConfig } from './helpers.js';
 
 const handlers = {
   reply: '好',
@@ -189,6 +189,45 @@ test('a task belongs to its caller, and an older caller gets its result', async 
   expect(await client.call('job', { text: 'new', times: 1 })).toBe('new: yes');
   const older = await gateway.client({ reply: 'ja', era: 'legacy' });
   expect(await older.call('job', { text: 'old', times: 1 })).toBe('old: ja');
+});
+
+test.each(['stdio', 'http'])(
+  "a task's id does not lead to another's once a server on %s counts anew",
+  async (transport) => {
+    const one = transport === 'stdio' ? counter : { url: (await startScript([...counter.args, 'http'])).url };
+    const gateway = await startGateway({ one }, { gateway: { tokens: { other: 'token-of-another' } } });
+    const [first, next] = [await gateway.client(), await gateway.client({ token: 'token-of-another' })];
+    const [lost, ended] = [await first.send('vendor/task', { owner: 'first' }), await first.send('vendor/task')];
+    expect(await first.send('tasks/get', lost)).toMatchObject({ status: 'working', statusMessage: 'first' });
+    await first.send('tasks/cancel', ended);
+    expect(await first.send('tasks/get', ended)).toMatchObject({ status: 'cancelled' });
+
+    await first.send('vendor/restart').catch(() => {});
+    const [own] = [await next.send('vendor/task', { owner: 'next' }), await next.send('vendor/task')];
+    expect(await first.send('tasks/get', lost)).toMatchObject({
+      status: 'failed',
+      statusMessage: expect.stringContaining('no longer has it'),
+    });
+    await expect(first.send('tasks/get', ended)).rejects.toThrow('There is no task');
+    await first.send('tasks/cancel', lost);
+    expect(await next.send('tasks/get', own)).toMatchObject({ status: 'working', statusMessage: 'next' });
+  },
+);
+
+test("fields that are named like the hub's own cross too, and a malformed question names its server", async () => {
+  const client = await (await startGateway({ counter })).client();
+  const own = { server: 'its own', qualifiedName: 7 };
+  expect([(await client.listTools()).tools, (await client.listResources()).resources]).toMatchObject([[own], [own]]);
+  const result = { resultType: 'input_required', inputRequests: { a: null } };
+  await expect(client.send('vendor/say', { result })).rejects.toThrow('counter gave an answer that could not be used');
+});
+
+test('with --search, a tool can be called as soon as it is added', async () => {
+  const client = await (await startGateway({ one: stage().local('legacy') }, { args: ['--search'] })).client();
+  for (const text of ['a', 'b', 'c']) {
+    await client.call('call_tool', { name: 'grow', arguments: { text } });
+    expect(await client.call('call_tool', { name: text })).toBe('grown');
+  }
 });
 
 test('a bundled server is served under its own names', async () => {

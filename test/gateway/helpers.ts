@@ -13,8 +13,16 @@ export const TOKEN = 'token-of-the-test';
 export const bearer = (token = TOKEN) => ({ authorization: `Bearer ${token}` });
 export const upstreamScript = fixture('gateway-upstream.mjs');
 export const herald = { command: process.execPath, args: [fixture('gateway-herald.mjs')] };
+export const counter = { command: process.execPath, args: [fixture('gateway-counter.mjs')] };
 export const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
 export const TASKS = { extensions: { 'io.modelcontextprotocol/tasks': {} } };
+
+const ASKS = { [CAPABILITIES]: { elicitation: {} } };
+export const asking = (text) => ({ name: 'ask', arguments: { text }, _meta: ASKS });
+export const answering = (first, reply) => ({
+  requestState: first.requestState,
+  inputResponses: { [Object.keys(first.inputRequests)[0]]: { action: 'accept', content: { reply } } },
+});
 
 /** A folder with the upstreams' journal, and files that their tools can wait for. */
 export function stage() {
@@ -63,6 +71,7 @@ export async function startGateway(mcpServers, { gateway = undefined, args = [],
     output,
     done,
     get: (path, headers = {}) => whole(new URL(path, url), { method: 'GET', headers }),
+    metrics: async () => (await whole(new URL('/metrics', url), { method: 'GET', headers: bearer() })).text,
     async rewrite(servers, section = gateway) {
       const before = reloads();
       writeConfig(servers, section, config);

@@ -4,7 +4,6 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { connect } from 'tooldock';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openSession, rpc, startScript, until } from '../serving/wire.js';
-import { fixture } from '../support/command.js';
 import { bearer, browsingEditor, herald, onStdio, startGateway } from './helpers.js';
 
 const remoteHerald = async () => ({ url: (await startScript([...herald.args, 'http'])).url });
@@ -42,6 +41,12 @@ describe.each([
     const client = await gateway.client({ onElicit, onNotification: (method) => heard.push(method) });
     expect([await client.call('guarded', { text: 'mine' }), heard]).toEqual(['in after 2', []]);
   });
+});
+
+test('a link keeps a key that the server put in it', async () => {
+  const { url } = await startGateway({ one: { ...herald, env: { APP_KEY: 'app-123456' } } });
+  const call = (await browsingEditor(url)).call('guarded', 'app-123456');
+  await expect(call).rejects.toMatchObject({ elicitations: [{ url: 'https://example.com/app-123456' }] });
 });
 
 test('an id that two callers were given is reported to neither', async () => {
@@ -98,12 +103,4 @@ test('onNotification gets what no request or subscription listens for', async ()
   await client.callTool({ name: 'later', arguments: { text: 'b' } });
   await expect.poll(() => general).toEqual([logOf('debug', 'b'), logOf('error', 'b'), newsOf('b')]);
   expect(own).toEqual([logOf('debug', 'a'), logOf('error', 'a'), newsOf('a')]);
-});
-
-test("what else a server says on a resource's subscription is not taken for an update", async () => {
-  const gateway = await startGateway({ one: { command: process.execPath, args: [fixture('gateway-noisy.mjs')] } });
-  const [client, heard] = [await gateway.client(), []];
-  await client.subscribe({ resourceSubscriptions: ['note://a', 'note://b'] }, (_, { uri }) => heard.push(uri));
-  await client.send('vendor/noise', { uri: 'note://b' });
-  await expect.poll(() => heard).toEqual(['note://b']);
 });

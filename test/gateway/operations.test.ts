@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../replicas/cluster.js';
-import { hello, until } from '../serving/wire.js';
+import { hello, startScript, until } from '../serving/wire.js';
 import { cli, fixture, runCommand, scratch, startCommand } from '../support/command.js';
 import { bearer, CAPABILITIES, caller, stage, startGateway, TOKEN, upstreamScript, writeConfig } from './helpers.js';
 
@@ -121,6 +121,22 @@ test('health, readiness and metrics tell the state of the servers', async () => 
   await gateway.rewrite({ broken });
   await expect.poll(() => status(gateway)).toBe('failed');
 });
+
+test.each(['modern', 'legacy'])(
+  'a remote %s server that has gone shows in readiness, metrics and errors',
+  async (era) => {
+    const remote = await startScript([upstreamScript, era, 'http']);
+    const gateway = await startGateway({ far: { url: remote.url } });
+    await expect.poll(() => status(gateway)).toBe('ready');
+    await remote.stop('SIGKILL');
+    await expect.poll(() => status(gateway)).toBe('failed');
+    expect(await gateway.metrics()).toContain('tooldock_server_up{server="far"} 0');
+    expect((await gateway.raw('tools/call', { name: 'echo' })).last.error.message).toMatch(/^far could not be reached/);
+
+    await startScript([upstreamScript, era, 'http'], { PORT: new URL(remote.url).port });
+    await expect.poll(() => status(gateway)).toBe('ready');
+  },
+);
 
 test('a task that nobody polls is forgotten after taskTtl', async () => {
   const mirror = { command: process.execPath, args: [fixture('gateway-mirror.mjs'), 'modern'] };

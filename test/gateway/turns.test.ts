@@ -1,14 +1,7 @@
 // An older server cannot say which call a question or a log line belongs to.
 import { expect, test } from 'vitest';
 import { until } from '../serving/wire.js';
-import { CAPABILITIES, stage, startGateway } from './helpers.js';
-
-const ASKS = { [CAPABILITIES]: { elicitation: {} } };
-const asking = (text) => ({ name: 'ask', arguments: { text }, _meta: ASKS });
-const answering = (first, reply) => ({
-  requestState: first.requestState,
-  inputResponses: { [Object.keys(first.inputRequests)[0]]: { action: 'accept', content: { reply } } },
-});
+import { answering, asking, stage, startGateway } from './helpers.js';
 
 async function behindGateway(settings = {}, gateway = {}, era = 'legacy') {
   const scene = stage();
@@ -23,8 +16,7 @@ async function cancelOnceWaiting(client, name, { gate, noted }) {
   await call;
 }
 
-const untilMetric = ({ get }, line) =>
-  until(async () => (await get('/metrics', { authorization: 'Bearer token-of-the-test' })).text.includes(line));
+const untilMetric = ({ metrics }, line) => until(async () => (await metrics()).includes(line));
 
 test.each([
   [undefined, 1],
@@ -126,6 +118,22 @@ test.each(['legacy', 'modern'])("a %s server's log lines go to nobody when they 
   await running;
   expect(b.logs).toEqual([]);
 });
+
+test.each(['call', 'subscription'])(
+  "once a process has had another token's %s, its log lines go to nobody",
+  async (use) => {
+    const gateway = await behindGateway({}, { tokens: { other: 'token-of-another' } });
+    const [own, other] = [await gateway.client(), await gateway.client({ token: 'token-of-another' })];
+    await own.call('chatter', { text: 'alone' });
+    await (use === 'call' ? other.call('echo') : other.subscribe({ resourceSubscriptions: ['page://1'] }, () => {}));
+    await own.call('chatter', { text: 'in doubt' });
+    expect(own.logs).toEqual(['alone']);
+
+    await expect(own.call('crash')).rejects.toThrow('one stopped');
+    await own.call('chatter', { text: 'anew' });
+    expect(own.logs).toEqual(use === 'call' ? ['alone', 'anew'] : ['alone']);
+  },
+);
 
 test('each caller sees the tools that its capabilities get from an older server', async () => {
   const gateway = await behindGateway({ maxProcesses: 2 });

@@ -54,7 +54,7 @@ test.each([
     await countObjects();
     for (const stream of streams) stream?.drop();
     const gone = /_sessions 0\n.*_streams 0\n.*_questions_pending 0\n/s;
-    await until(async () => gone.test((await gateway.get('/metrics', bearer())).text));
+    await until(async () => gone.test(await gateway.metrics()));
     return countObjects();
   }
   // Node's own pools grow with the busiest moment so far, and soon stop. A leak grows with every wave.

@@ -15,7 +15,7 @@ async function startNginx(ports) {
     .exec(readFileSync(join(root, 'docs/gateway.md'), 'utf8'))[1]
     .replace(/10\.0\.0\.(\d):3000/g, (_, number) => `127.0.0.1:${ports[number - 1]}`)
     .replace('listen 8080', `listen 127.0.0.1:${port}`);
-  expect(site.match(/(?:listen|^ +server) \S+;/gm)).toEqual(Array(4).fill(expect.stringContaining(' 127.0.0.1:')));
+  expect(site.match(/(?:listen|^ +server) \S+/gm)).toEqual(Array(4).fill(expect.stringContaining(' 127.0.0.1:')));
   const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`);
   const main = `daemon off; master_process off; pid nginx.pid; events {} http { access_log off; ${paths.join(' ')}\n${site}}`;
   writeFileSync(join(folder, 'nginx.conf'), main);
@@ -27,7 +27,7 @@ async function startNginx(ports) {
   return url;
 }
 
-async function startCluster() {
+async function startCluster(settings = {}) {
   const scene = stage();
   const redis = await startRedis();
   const tokens = {
@@ -35,16 +35,16 @@ async function startCluster() {
     busy: { token: 'token-busy', rateLimit: '1000000/h' },
   };
   // An answer that was on its way through a killed replica is lost, and its call fails when the question expires.
-  const gateway = { tokens, questionTimeout: '15s' };
-  const start = async (name) => {
+  const gateway = { tokens, questionTimeout: '15s', ...settings };
+  const start = async (name, port = 0) => {
     const env = { REPLICA: name };
     const servers = { modern: scene.local('modern', { env }), legacy: scene.local('legacy', { env }) };
-    const replica = await startGateway(servers, { gateway, args: ['--redis', redis.url] });
+    const replica = await startGateway(servers, { gateway, args: ['--redis', redis.url], port });
     await until(async () => (await replica.get('/readyz')).text.includes('"ready"'));
     return replica;
   };
-  const [a, b, c] = await Promise.all(['a', 'b', 'c'].map(start));
-  return { ...scene, redis, a, b, c, url: await startNginx([a, b, c].map(({ url }) => new URL(url).port)) };
+  const [a, b, c] = await Promise.all(['a', 'b', 'c'].map((name) => start(name)));
+  return { ...scene, redis, start, a, b, c, url: await startNginx([a, b, c].map(({ url }) => new URL(url).port)) };
 }
 
 /** Callers of both eras, and on HTTP+SSE, use servers of both eras, with and without questions and tasks, until `stop`. */
@@ -157,6 +157,36 @@ test('under mixed load, a drain fails no call, a kill fails only its own, and no
   expect(runs.length).toBe(new Set(runs).size);
 });
 
+test('a rolling restart fails no call, and a new replica reports changes at once', async () => {
+  const { a, b, c, url, start } = await startCluster();
+  const load = await startLoad(url);
+  for (const [name, old] of Object.entries({ a, b, c })) {
+    await load.goOn();
+    old.child.kill('SIGTERM');
+    expect((await old.done).status).toBe(0);
+    await start(name, new URL(old.url).port);
+  }
+  await load.stop();
+  expect(load.calls.filter((call) => !call.right)).toEqual([]);
+
+  const [uri, heard] = ['tooldock:modern:note://shared', []];
+  await (await caller(url)).subscribe({ resourceSubscriptions: [uri] }, (_, params) => heard.push(params.uri));
+  await (await (await start('d')).client()).call('modern__touch');
+  await expect.poll(() => heard).toEqual([uri]);
+});
+
+test('a drain that runs out of time still leaves the results of finished tasks', async () => {
+  const { a, url, gate, noted } = await startCluster({ drainTimeout: '1s' });
+  const direct = await a.client();
+  const { taskId } = await direct.send('tools/call', { name: 'modern__job', arguments: { text: 'done' }, _meta });
+  const stuck = direct.call('modern__work', { text: 'stuck', wait: gate('never') }).catch(String);
+  await Promise.all([noted('done a'), noted('stuck a')]);
+  a.child.kill('SIGTERM');
+  expect(await stuck).toContain('drainTimeout');
+  await a.done;
+  expect(await (await caller(url)).send('tasks/get', { taskId })).toMatchObject({ status: 'completed' });
+});
+
 test("a session's changed roots and visited links reach across replicas", async () => {
   const redis = await startRedis();
   const script = fixture('../../node_modules/@modelcontextprotocol/server-everything/dist/index.js');
@@ -184,7 +214,7 @@ test('replicas share news and rates, and without Redis stateless calls go on', a
   const { a, b, url, redis } = await startCluster();
   const heard = new Set();
   const filter = { toolsListChanged: true, resourceSubscriptions: ['tooldock:legacy:note://shared'] };
-  await (await a.client({ era: 'legacy' })).subscribe(filter, (method, params) => heard.add(params.uri ?? method));
+  await (await a.client()).subscribe(filter, (method, params) => heard.add(params.uri ?? method));
   const elsewhere = await b.client();
   await until(async () => (await elsewhere.call('legacy__touch')) && heard.has(filter.resourceSubscriptions[0]));
   await elsewhere.call('modern__grow', { text: 'more' });
@@ -208,6 +238,8 @@ test('replicas share news and rates, and without Redis stateless calls go on', a
   const person = await caller(url, { reply: 'back' });
   await expect(person.call('legacy__ask')).rejects.toThrow('The gateway could not serve this');
 
+  heard.clear();
   await redis.start();
+  await until(() => heard.has(filter.resourceSubscriptions[0]));
   await expect.poll(() => person.call('legacy__ask', { text: 'q' })).toBe('q: back');
 });

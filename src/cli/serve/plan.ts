@@ -1,6 +1,7 @@
 // What the config and the command line ask the gateway to be. It is made anew for each reload.
 import { createHash } from 'node:crypto';
-import { targetSecrets } from '../../client/secrets.js';
+import { isAbsolute } from 'node:path';
+import { SETTING, targetSecrets } from '../../client/secrets.js';
 import type { Config } from '../../config/index.js';
 import type { GatewayConfig } from '../../gateway/gateway.js';
 import { type GatewaySettings, readSettings } from '../../gateway/settings.js';
@@ -41,6 +42,12 @@ function withEnvironment(source: ServerSource, lineage: string, { tokens, jwt }:
   const blanked = inherited.filter(([, value]) => keys.includes(value?.trim())).map(([name]) => [name, '']);
   return { ...source, env: { ...Object.fromEntries(blanked), ...source.env, [ANCESTORS]: lineage } };
 }
+
+/** A model needs the paths and plain words in a tool's error to recover from it. */
+const secretsOf = (source: ServerSource, configured: string[] = []): string[] => [
+  ...configured.filter((value) => !SETTING.test(value) && !isAbsolute(value)),
+  ...targetSecrets(source),
+];
 
 function sectionOf({ gateway }: Config, { port }: ServeFlags): unknown {
   if (!gateway || 'settings' in gateway) return gateway?.settings;
@@ -84,6 +91,6 @@ export async function makePlan(
     signature,
     settings,
     servers: mapServers(servers, (source) => withEnvironment(source, lineage, settings)),
-    secrets: mapServers(servers, (source, name) => [...(config.secrets[name] ?? []), ...targetSecrets(source)]),
+    secrets: mapServers(servers, (source, name) => secretsOf(source, config.secrets[name])),
   };
 }

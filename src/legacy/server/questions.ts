@@ -53,7 +53,7 @@ export class Questions {
     const sent = { elicitationId, ...given, _meta: { ...given?._meta, [META_INPUT_KEY]: key } };
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
-        const reason = `The client did not answer ${method} within ${this.#timeout} ms (setting: inputTimeout)`;
+        const reason = `The client did not answer ${method} within ${this.#timeout} ms (setting: inputTimeout; in a gateway, questionTimeout)`;
         this.#withdraw(failure(reason), call);
       }, this.#timeout);
       const settle = (outcome: Result | Error): void => {
