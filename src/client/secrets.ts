@@ -13,6 +13,8 @@ const HARMLESS = /^(|true|false|none|bearer|basic|https?:\/\/[\w.:-]+\/?)$/i;
 const KEY_LIKE = /^(?=.*\d)(?=.*[a-z])[a-z\d][\w+/=.-]{15,}$/i;
 /** `--token=x`, `TOKEN=x` and `Authorization: x`, also as one word of a shell's command line. */
 const NAMED_VALUE = /^-*([\w-]+)(?:=|: ?(?!\/\/))(.+)$/s;
+/** In a connection string such as `Server=db;Pwd=x` or `host=db password=x`. */
+const CONNECTION_SECRET = /(?<=;\s?(?:pwd|password|\w{0,20}key)=)[^;]+|(?<=(?:^|\s)password=)[^\s;]+/gi;
 
 /** `Bearer x` is also repeated as `x`. */
 const withoutScheme = (value: string): string[] => [value, value.replace(/^\w+ +(?=\S+$)/, '')];
@@ -55,6 +57,7 @@ export function targetSecrets(target: object): string[] {
     ...secretValues(Object.fromEntries(named)).flatMap(withoutScheme),
     ...values.filter((value) => KEY_LIKE.test(value)),
     ...values.flatMap(urlSecrets),
+    ...[...words, ...values].flatMap((text) => text.match(CONNECTION_SECRET) ?? []),
     ...[words, ...shellLines].flatMap(commandLineSecrets),
     ...environmentSecrets().filter((secret) => inheritEnv || given.includes(secret)),
     clientSecret,

@@ -26,6 +26,8 @@ test.each([
   [[`--db-url=postgres://me:${SECRET.replace('-', '%2D')}@localhost/db`], {}],
   [['--port', 80], { API_KEY: SECRET, UNSET_TOKEN: undefined, PIN_SECRET: 123456 }],
   [[], { DATABASE: `postgres://me:${SECRET}@localhost/db` }],
+  [[], { DATABASE: `Server=db; Pwd=${SECRET};Encrypt=true` }],
+  [[`host=db password=${SECRET} port=5432`], {}],
   [[], { PRIVATE_KEY: `-----BEGIN-----\n<${SECRET}>\n-----END-----` }],
 ])('stderr loses the secret in %j %j', async (args, env) => {
   const failure = await failureOf(connect(blurting(`refused <${SECRET}>`, args, env), { era: 'legacy' }));
