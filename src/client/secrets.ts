@@ -15,6 +15,8 @@ const KEY_LIKE = /^(?=.*\d)(?=.*[a-z])[a-z\d][\w+/=.-]{15,}$/i;
 const NAMED_VALUE = /^-*([\w-]+)(?:=|: ?(?!\/\/))(.+)$/s;
 /** In a connection string such as `Server=db;Pwd=x` or `host=db password=x`. */
 const CONNECTION_SECRET = /(?<=;\s?(?:pwd|password|\w{0,20}key)=)[^;]+|(?<=(?:^|\s)password=)[^\s;]+/gi;
+/** Fields whose values are the protocol's own words. */
+const FIXED_CHOICE = /^(type|mimeType|resultType|level|role|status|method|mode|action)$/;
 
 /** `Bearer x` is also repeated as `x`. */
 const withoutScheme = (value: string): string[] => [value, value.replace(/^\w+ +(?=\S+$)/, '')];
@@ -107,11 +109,17 @@ export type Mask = <T>(value: T) => T;
 export function maskFor(secrets: readonly string[]): Mask {
   // Longest first, so that a secret inside another leaves no remainder.
   const spelled = [...new Set(secrets.flatMap(spellings))].sort((a, b) => b.length - a.length);
+  // A secret that is a plain word, as in `SORT_KEY=text`, must not cost a message its shape.
+  const unmistakable = spelled.filter((secret) => !SETTING.test(secret));
+  const maskField = ([key, value]: [string, unknown]): [string, unknown] => [
+    maskSecrets(key, unmistakable),
+    typeof value === 'string' && FIXED_CHOICE.test(key) ? maskSecrets(value, unmistakable) : mask(value),
+  ];
   const mask = (value: unknown): unknown => {
     if (typeof value === 'string') return maskSecrets(value, spelled);
     if (Array.isArray(value)) return value.map(mask);
     if (isObject(value)) {
-      const masked = Object.fromEntries(Object.entries(value).map((entry) => entry.map(mask)));
+      const masked = Object.fromEntries(Object.entries(value).map(maskField));
       const field = value.type === 'image' || value.type === 'audio' ? 'data' : 'uri' in value && 'blob';
       const binary = field && value[field];
       if (field && typeof binary === 'string' && masked[field] !== binary) masked[field] = maskBinary(binary, spelled);

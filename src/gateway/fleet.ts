@@ -69,7 +69,7 @@ export class Fleet implements PoolHost {
     this.manyCallers = options.manyCallers;
     this.#hub = hub;
     this.#options = options;
-    hub.adjustOptions = (name) => this.#introduction(this.#upstreams.get(name)?.shared.main.profile ?? 0);
+    hub.adjustOptions = (name) => this.#introduction(name, this.#upstreams.get(name)?.shared.main.profile ?? 0);
     hub.on((event) => {
       if (event.type === 'lists') this.#adopt();
       this.#onEvent(event, this.#upstreams.get(event.server)?.server);
@@ -123,7 +123,11 @@ export class Fleet implements PoolHost {
   }
 
   /** Among several clients, it could be the late word of anyone's call. */
-  readonly onUnclaimed: Notify = (method, params) => this.soleSession?.notify(method, params);
+  unclaimedFrom(server: string): Notify {
+    const mask = this.maskOf(server);
+    return (method, params) =>
+      this.soleSession?.notify(method, method === 'notifications/message' ? mask(params) : params);
+  }
 
   viewFor({ subject, profile }: Pick<Visit, 'subject' | 'profile'>): View {
     const key = this.#perToken ? `${profile} ${subject}` : profile;
@@ -157,7 +161,7 @@ export class Fleet implements PoolHost {
   copy({ name, source }: ManagedServer, profile: () => Profile): ManagedServer {
     const server: ManagedServer = new ManagedServer(name, source, {
       cache: false,
-      connectOptions: () => ({ ...this.#hub.connectOptions(name), ...this.#introduction(profile()) }),
+      connectOptions: () => ({ ...this.#hub.connectOptions(name), ...this.#introduction(name, profile()) }),
       emit: (event) => {
         this.#options.onEvent?.(event);
         this.#onEvent(event, server);
@@ -177,7 +181,7 @@ export class Fleet implements PoolHost {
     await Promise.all([this.#hub.close(), ...upstreams.map((upstream) => upstream.close(false))]);
   }
 
-  #introduction(profile: Profile): ConnectOptions {
+  #introduction(server: string, profile: Profile): ConnectOptions {
     const { experimental, extensions } = this.#declared;
     const capabilities = {
       experimental,
@@ -185,7 +189,7 @@ export class Fleet implements PoolHost {
       extensions: { ...extensions, [TASKS_EXTENSION]: {} },
     };
     const clientInfo = { name: 'tooldock', version: VERSION, gateway: this.signature };
-    return { capabilities, clientInfo, onNotification: this.onUnclaimed };
+    return { capabilities, clientInfo, onNotification: this.unclaimedFrom(server) };
   }
 
   #onEvent(event: HubEvent, server: ManagedServer | undefined): void {

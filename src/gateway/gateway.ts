@@ -120,8 +120,7 @@ export class Gateway implements Service {
       this.#admit(visit);
       if (!this.started) await this.start(visit);
       if (this.fleet.soleClient) this.fleet.soleSession ??= exchange.session;
-      const { rateLimit, maxConcurrent } = visit.policy;
-      const result = await (rateLimit || maxConcurrent ? this.#serveWithinQuota(visit) : this.#serve(visit));
+      const result = await (this.#quotas.concern(visit) ? this.#serveWithinQuota(visit) : this.#serve(visit));
       this.#record(visit, outcomeOf(result));
       return result;
     } catch (error) {

@@ -21,8 +21,8 @@ export interface PoolHost {
   maskOf(server: string): Mask;
   /** Another process of the server. `profile` is read each time it starts. */
   copy(of: ManagedServer, profile: () => Profile): ManagedServer;
-  /** A notification that belongs to no call. */
-  onUnclaimed: Notify;
+  /** Takes a server's notifications that belong to no call. */
+  unclaimedFrom(server: string): Notify;
   /** `listerFor` gives other answers now. */
   onListersChanged(): void;
 }
@@ -65,7 +65,7 @@ export class Pool {
       get manyCallers() {
         return host.manyCallers;
       },
-      onUnclaimed: host.onUnclaimed,
+      onUnclaimed: host.unclaimedFrom(server.name),
       onChange: () => this.#admitWaiting(),
     };
     this.main = new Worker(server, disposable || host.soleClient ? 0 : EVERY_QUESTION, this.#rules);

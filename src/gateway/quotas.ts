@@ -26,6 +26,11 @@ export class Quotas {
     this.#shared = shared;
   }
 
+  /** A call keeps its slot even if a reload lifts the limits. */
+  concern({ policy, exchange }: Visit): boolean {
+    return policy.rateLimit !== undefined || policy.maxConcurrent !== undefined || this.#slots.has(exchange);
+  }
+
   /** `round` is the state that a current caller brought, if it is valid. */
   async within(visit: Visit, round: RoundState | undefined, work: () => Promise<Result>): Promise<Result> {
     const { exchange } = visit;

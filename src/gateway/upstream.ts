@@ -2,6 +2,7 @@ import type { ManagedServer } from '../hub/managed-server.js';
 import { atMost } from '../platform/timers.js';
 import { McpError } from '../protocol/errors.js';
 import { BusyError } from '../rpc/busy.js';
+import { HttpRefusal } from '../rpc/http-refusal.js';
 import { maxProcessesOf, Pool, type PoolHost } from './pool.js';
 
 const DEFAULT_TOKEN_PROCESSES = 100;
@@ -9,6 +10,9 @@ const PROBE = { interval: 1000, patience: 500, timeout: 5000 };
 
 const hasStopped = ({ main: { idle, server } }: Pool): boolean =>
   idle && (server.state === 'failed' || (server.state === 'idle' && server.memory.lists !== undefined));
+
+const isSignOfLife = (error: unknown): boolean =>
+  error instanceof McpError || (error instanceof HttpRefusal && error.status === 429);
 
 /** One configured server: the pool that all callers share, or a pool for each token. */
 export class Upstream {
@@ -51,7 +55,7 @@ export class Upstream {
     };
     this.#probe ??= client.send(method, {}, { maxTotalTimeout: PROBE.timeout, background: true }).then(
       () => onOutcome(false),
-      (error) => onOutcome(!(error instanceof McpError)),
+      (error) => onOutcome(!isSignOfLife(error)),
     );
     await atMost(PROBE.patience, this.#probe);
   }
@@ -66,6 +70,13 @@ export class Upstream {
   }
 
   poolFor(subject: string): Pool {
+    const pool = this.poolIfRoom(subject);
+    if (pool) return pool;
+    const reason = `${this.name} runs for ${this.#owned.size} tokens already (settings: maxProcesses, idleTimeout).`;
+    throw new BusyError(503, reason);
+  }
+
+  poolIfRoom(subject: string): Pool | undefined {
     return this.existingPool(subject) ?? this.#addPool(subject);
   }
 
@@ -76,14 +87,12 @@ export class Upstream {
     await this.shared.close(drain);
   }
 
-  #addPool(subject: string): Pool {
+  #addPool(subject: string): Pool | undefined {
     const max = this.server.settings.maxProcesses ?? DEFAULT_TOKEN_PROCESSES;
     if (this.#owned.size >= max) {
       // A process may hold its token's state, so only one that has stopped by itself makes way.
       const stopped = [...this.#owned].find(([, pool]) => hasStopped(pool));
-      if (!stopped) {
-        throw new BusyError(503, `${this.name} runs for ${max} tokens already (settings: maxProcesses, idleTimeout).`);
-      }
+      if (!stopped) return undefined;
       this.#owned.delete(stopped[0]);
     }
     const copy = this.#host.copy(this.server, () => pool.main.profile);

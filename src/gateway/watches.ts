@@ -43,19 +43,20 @@ export class Watches {
   readonly #onUpdate: OnUpdate;
   readonly #watches = new Map<string, Watch>();
   readonly #channel: Channel | undefined;
-  readonly #timer: NodeJS.Timeout | undefined;
+  readonly #timer: NodeJS.Timeout;
 
   constructor(fleet: Fleet, shared: SharedState, onUpdate: OnUpdate) {
     this.#fleet = fleet;
     this.#shared = shared;
     this.#onUpdate = onUpdate;
-    if (!isReplicated(shared)) return;
-    const hear = (text: string): void => (text === ROLL_CALL ? this.#announceAll() : this.#hear(JSON.parse(text)));
-    this.#channel = new Channel(shared, CHANNEL, hear, () => shared.publish(CHANNEL, ROLL_CALL).catch(() => {}));
+    // Also tries again the servers that were held off by their back-off.
     this.#timer = setInterval(() => {
       this.#announceAll();
       this.renew();
     }, ANNOUNCE_INTERVAL).unref();
+    if (!isReplicated(shared)) return;
+    const hear = (text: string): void => (text === ROLL_CALL ? this.#announceAll() : this.#hear(JSON.parse(text)));
+    this.#channel = new Channel(shared, CHANNEL, hear, () => shared.publish(CHANNEL, ROLL_CALL).catch(() => {}));
   }
 
   /** Resolves, once the running processes have answered, to the keys that they refused. Call `remove` with all. */
@@ -99,7 +100,8 @@ export class Watches {
   }
 
   #announceAll(): void {
-    this.#announce([...this.#watches].flatMap(([key, { listeners }]) => (listeners > 0 ? [key] : [])));
+    if (this.#channel)
+      this.#announce([...this.#watches].flatMap(([key, { listeners }]) => (listeners > 0 ? [key] : [])));
   }
 
   #hear(keys: string[]): void {
@@ -116,7 +118,7 @@ export class Watches {
     const [name, owner, uri] = JSON.parse(key) as [string, string, string];
     const wanted = listeners > 0 || wantedUntil > Date.now();
     const upstream = wanted ? this.#fleet.get(name) : undefined;
-    const pool = upstream?.existingPool(owner);
+    const pool = upstream && (listeners > 0 ? upstream.poolIfRoom(owner) : upstream.existingPool(owner));
     const workers = pool?.workers.filter(({ server }) => server.client?.server.capabilities.resources?.subscribe) ?? [];
     const clients = workers.map(({ server }) => server.client as Client);
     for (const worker of workers) worker.serve(worker.server.client as Client, owner);

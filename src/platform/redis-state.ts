@@ -90,7 +90,7 @@ export class RedisState implements SharedState {
   /** Resolves if Redis takes writes and messages now: for a check at start-up, or a readiness route. */
   async ping(): Promise<void> {
     const name = `${this.#prefix}ping`;
-    await this.#run(({ commands }) =>
+    await this.#ask(({ commands }) =>
       Promise.all([commands.pSetEx(name, this.#timeout, ''), commands.publish(name, '')]),
     );
     this.#setStatus(undefined);
@@ -147,7 +147,7 @@ export class RedisState implements SharedState {
     if (this.#closed) throw new LocalError('closed', `The connection to ${this.#label} was closed`);
     this.#clients ??= this.#connect();
     const clients = await this.#clients;
-    if (!clients.commands.isReady || !clients.subscriber.isReady || this.#stalled) {
+    if (!clients.commands.isReady || !clients.subscriber.isReady) {
       throw this.#failure ?? this.#unreachable('still connecting');
     }
     return new Promise((resolve, reject) => {
@@ -177,8 +177,14 @@ export class RedisState implements SharedState {
     });
   }
 
+  /** For what is of no use late. Writes and messages still queue behind an overdue command, and arrive with it. */
+  async #ask<T>(question: (clients: Clients) => Promise<T>): Promise<T> {
+    if (this.#stalled) throw this.#failure ?? this.#unreachable('it does not answer');
+    return this.#run(question);
+  }
+
   async get(key: string): Promise<string | undefined> {
-    return (await this.#run(({ commands }) => commands.get(this.#prefix + key))) ?? undefined;
+    return (await this.#ask(({ commands }) => commands.get(this.#prefix + key))) ?? undefined;
   }
 
   async set(key: string, value: string, ttl: number): Promise<void> {
@@ -196,7 +202,7 @@ export class RedisState implements SharedState {
 
   async increment(key: string, ttl: number): Promise<number> {
     const input = { keys: [this.#prefix + key], arguments: [String(wholeTtl(ttl))] };
-    return Number(await this.#run(({ commands }) => commands.eval(INCREMENT, input)));
+    return Number(await this.#ask(({ commands }) => commands.eval(INCREMENT, input)));
   }
 
   async setField(key: string, field: string, value: string | undefined, ttl: number): Promise<void> {
@@ -210,7 +216,7 @@ export class RedisState implements SharedState {
 
   async fields(key: string, ttl?: number): Promise<Record<string, string>> {
     const name = this.#prefix + key;
-    const [fields] = await this.#run(({ commands }) =>
+    const [fields] = await this.#ask(({ commands }) =>
       Promise.all([commands.hGetAll(name), ttl !== undefined && commands.pExpire(name, wholeTtl(ttl))]),
     );
     return { ...fields };

@@ -221,7 +221,8 @@ test.each(['modern', 'legacy'])(
 );
 
 test('so is whatever the config put into a server, in any part of a tool error, but for paths and words', async () => {
-  const env = { CONN: 'Server=db;Pwd=${SQL}', DATA: '/srv/data', FORMAT: 'text' };
+  const env = { CONN: 'Server=db;Pwd=${SQL}', DATA: '/srv/files', FORMAT: 'plain' };
+  Object.assign(env, { A_KEY: 'content', B_KEY: 'resource', C_KEY: 'data', AUTH_LOG_LEVEL: 'warning' });
   const gateway = await startGateway(
     { one: { ...counter, env }, two: stage().local('legacy', { env }) },
     { env: { SQL: 'hunter-2' } },
@@ -234,7 +235,7 @@ test('so is whatever the config put into a server, in any part of a tool error, 
   const failure = (word) => ({
     isError: true,
     content: [
-      { type: 'text', text: 'No text in /srv/data' },
+      { type: 'text', text: 'No plain text in /srv/files' },
       { type: 'resource', resource: { uri: `db://${word}`, text: word } },
     ],
     _meta: { 'x/cause': word },

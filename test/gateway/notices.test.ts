@@ -71,15 +71,17 @@ test('a caller with no listening stream hears of a visit on the stream of its ca
 test("an editor on stdio hears logs at its level and a vendor's news, also between calls", async () => {
   const [editor, heard] = [new Client({ name: 'editor', version: '1' }), []];
   editor.fallbackNotificationHandler = async ({ method, params }) => void heard.push({ method, params });
-  await editor.connect(new StdioClientTransport(onStdio({ herald })));
+  await editor.connect(new StdioClientTransport(onStdio({ herald: { ...herald, env: { PLACE: 'vault-no-7' } } })));
   onTestFinished(() => editor.close());
   await editor.callTool({ name: 'now', arguments: { text: 'a' } });
   await editor.callTool({ name: 'later', arguments: { text: 'b' } });
   await expect.poll(() => heard).toEqual([logOf('error', 'a'), newsOf('a'), logOf('error', 'b'), newsOf('b')]);
   heard.length = 0;
   await editor.setLoggingLevel('debug');
-  await editor.callTool({ name: 'later', arguments: { text: 'c' } });
-  await expect.poll(() => heard).toEqual([logOf('debug', 'c'), logOf('error', 'c'), newsOf('c')]);
+  await editor.callTool({ name: 'later', arguments: { text: 'vault-no-7' } });
+  await expect
+    .poll(() => heard)
+    .toEqual([logOf('debug', '[secret]'), logOf('error', '[secret]'), newsOf('vault-no-7')]);
 });
 
 test.each([

@@ -43,6 +43,16 @@ test.each(['modern', 'legacy'])(
   },
 );
 
+test('a slot is given back even if a reload lifted the limit meanwhile', async () => {
+  const gateway = await limitedTo({ maxConcurrent: 1 }, 'modern');
+  const limitTo = (limits) =>
+    gateway.rewrite({ one: gateway.local('modern') }, { tokens: { limited: { token, ...limits } } });
+  const client = await gateway.client({ token, era: 'legacy', reply: () => limitTo({}).then(() => 'a') });
+  expect(await client.call('ask', { text: 'q' })).toBe('q: a');
+  await limitTo({ maxConcurrent: 1 });
+  expect(await client.call('echo', { text: 'free' })).toBe('free');
+});
+
 test("a current caller's answer waits for a slot", async () => {
   const gateway = await limitedTo({ maxConcurrent: 1 }, 'modern');
   const [client, order] = [await gateway.client({ token }), []];

@@ -4,15 +4,18 @@ import { openSession, until } from '../serving/wire.js';
 import { fixture } from '../support/command.js';
 import { bearer, stage, startGateway } from './helpers.js';
 
-test('an older caller is told when a resource cannot be watched', async () => {
-  const { local } = stage();
-  const { url } = await startGateway({ a: local('modern'), b: local('legacy') });
-  const session = await openSession(url, { headers: bearer() });
-  await session.listen();
-  const subscribe = async (uri) => (await session.ask('resources/subscribe', { uri })).last;
-  expect(await subscribe('nowhere://1')).toMatchObject({ error: { code: -32002, data: { uri: 'nowhere://1' } } });
-  expect(await subscribe('note://legacy')).toMatchObject({ result: {} });
-});
+test.each([true, false])(
+  'an older caller is told when a resource cannot be watched (listening: %s)',
+  async (listening) => {
+    const { local } = stage();
+    const { url } = await startGateway({ a: local('modern'), b: local('legacy') });
+    const session = await openSession(url, { headers: bearer() });
+    if (listening) await session.listen();
+    const subscribe = async (uri) => (await session.ask('resources/subscribe', { uri })).last;
+    expect(await subscribe('nowhere://1')).toMatchObject({ error: { code: -32002, data: { uri: 'nowhere://1' } } });
+    expect(await subscribe('note://legacy')).toMatchObject({ result: {} });
+  },
+);
 
 test('a subscription lasts when a reload gives its URI to another server too', async () => {
   const { local } = stage();
@@ -47,6 +50,14 @@ test('a watched server is started, and neither stopped for being idle nor left d
   await processes(1);
   subscription.close();
   await processes(0);
+});
+
+test("a token's own process is started again for its subscription after a reload", async () => {
+  const { local } = stage();
+  const gateway = await startGateway({ one: local('modern', { processPerToken: true }) });
+  await (await gateway.client()).subscribe({ resourceSubscriptions: ['note://shared'] }, () => {});
+  await gateway.rewrite({ one: local('modern', { processPerToken: true, env: { LABEL: 'new' } }) });
+  await expect.poll(gateway.metrics).toContain('tooldock_server_processes{server="one"} 2');
 });
 
 test('a watched server that a reload removes is stopped', async () => {

@@ -230,6 +230,7 @@ test('an HTTP+SSE client that does not resume gets its running call answered, an
 test('with Redis down, stateless calls and known sessions go on; new sessions wait for it', async () => {
   const { redis, a, b } = await startCluster();
   const session = await openSession(a.url);
+  const running = await session.post(wait(1, 'x'));
   await redis.stop();
   expect(await run(b, 'add', { a: 1, b: 2 })).toBe('3');
   expect((await session.ask('ping')).status).toBe(200);
@@ -237,6 +238,8 @@ test('with Redis down, stateless calls and known sessions go on; new sessions wa
   expect((await openSession(a.url)).opened.status).toBe(503);
   await redis.start();
   await expect.poll(async () => (await (await openSession(a.url)).ask('ping', {}, b.url)).status).toBe(200);
+  await run(a, 'open', { name: 'x' });
+  expect(textOf((await running.done).last)).toBe('x done');
   expect((await session.ask('ping')).status).toBe(404);
 });
 

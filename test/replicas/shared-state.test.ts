@@ -72,15 +72,19 @@ test('while Redis is down it fails, and afterwards it reconnects with its subscr
   await expect.poll(() => state.publish('left', '')).toBe(false);
 });
 
-test('a Redis that hangs runs into the time limit once, and is then not waited for until it answers', async () => {
+test('a Redis that hangs is not asked again until it answers, and loses no message', async () => {
   const redis = await startRedis();
   const state = open(redis.url, { timeout: 1000 });
   await expect.poll(() => state.ping().then(() => true)).toBe(true);
+  const heard = [];
+  await state.subscribe('news', (text) => heard.push(text));
   redis.signal('SIGSTOP');
   const first = await state.get('key').catch((error) => error);
   expect(first.message).toContain('did not answer within 1000 ms');
   await expect(state.get('key')).rejects.toBe(first);
+  await expect(state.publish('news', 'late')).rejects.toThrow('did not answer');
   redis.signal('SIGCONT');
+  await expect.poll(() => heard).toEqual(['late']);
   await expect.poll(() => state.ping().then(() => true)).toBe(true);
 });
 

@@ -1,10 +1,17 @@
 // List changes and resource updates for one client, drawn from the service's `subscriptions/listen`.
 import { META_SUBSCRIPTION_ID } from '../../protocol/constants.js';
+import { McpError } from '../../protocol/errors.js';
 import type { Meta, Params, RpcMessage, SubscriptionFilter } from '../../protocol/types.js';
 import { Exchange, type Identity, type Service } from '../../rpc/service.js';
-import { withoutKey } from './downgrade.js';
+import { RESOURCE_NOT_FOUND, withoutKey } from './downgrade.js';
 
 const RETRY_DELAY = 1000;
+
+/** `granted` is missing if a newer filter took over first. */
+export function requireGranted(uri: string, granted: SubscriptionFilter | undefined): void {
+  if (!granted || granted.resourceSubscriptions?.includes(uri)) return;
+  throw new McpError(RESOURCE_NOT_FOUND, 'There is no such resource, or it cannot be watched', { uri });
+}
 
 export class ChangeFeed {
   readonly #service: Service;

@@ -121,9 +121,8 @@ export class SessionLink implements SessionPeers {
 
   /** After an outage of the store, which may have lost its data. */
   async #catchUp(): Promise<void> {
-    if (await this.refresh()) return;
-    // A Streamable HTTP client starts anew when its stream ends in a 404. An HTTP+SSE one would not.
-    if (this.#session.transport === 'http') return this.#onEnded();
+    // A Streamable HTTP client starts anew when its next request gets 404. An HTTP+SSE one would not.
+    if ((await this.refresh()) || this.#session.transport === 'http') return;
     await Promise.all([this.save(), ...this.#session.preferences.map((preference) => this.remember(preference))]);
   }
 

@@ -15,8 +15,8 @@ import type { CallHandler, Dispatcher, Outlet, ServedCall } from '../../rpc/disp
 import { errorResponse, idOf, isRequest, shapeProblem } from '../../rpc/envelope.js';
 import type { ClientSession, Identity, McpRequest } from '../../rpc/service.js';
 import { batchOutlet } from './batch.js';
-import { ChangeFeed } from './change-feed.js';
-import { downgradeError, downgradeResult, RESOURCE_NOT_FOUND } from './downgrade.js';
+import { ChangeFeed, requireGranted } from './change-feed.js';
+import { downgradeError, downgradeResult } from './downgrade.js';
 import { BATCH_VERSION, type Handshake, NO_HANDSHAKE, requestMeta, shakeHands } from './handshake.js';
 import { Questions } from './questions.js';
 
@@ -136,7 +136,7 @@ export class Session implements CallHandler, ClientSession {
         throw new McpError(ErrorCode.InvalidParams, `"level" must be one of ${LOG_LEVELS.join(', ')}`);
       case 'resources/subscribe':
       case 'resources/unsubscribe':
-        return this.#subscribe(params.uri, method === 'resources/subscribe');
+        return this.#subscribe(params.uri, method === 'resources/subscribe', call);
       default:
         if (MODERN_ONLY.test(method)) throw new McpError(ErrorCode.MethodNotFound, `Method not found: ${method}`);
         return this.#forward(request, call);
@@ -184,7 +184,7 @@ export class Session implements CallHandler, ClientSession {
     }
   }
 
-  #subscribe(uri: unknown, subscribed: boolean): Promise<Result> {
+  async #subscribe(uri: unknown, subscribed: boolean, { identity }: ServedCall): Promise<Result> {
     const { maxSubscribedResources: max } = this.#dispatcher.limits;
     if (typeof uri !== 'string' || uri.length > MAX_URI_LENGTH) {
       throw new McpError(ErrorCode.InvalidParams, `"uri" must be a string of at most ${MAX_URI_LENGTH} characters`);
@@ -192,6 +192,17 @@ export class Session implements CallHandler, ClientSession {
     if (subscribed && !this.#uris.has(uri) && this.#uris.size >= max) {
       const reason = `A client may subscribe to at most ${max} resources (setting: maxSubscribedResources)`;
       throw new McpError(ErrorCode.InvalidParams, reason);
+    }
+    if (subscribed && !this.#feed) {
+      // The client listens on another replica, or not yet, and is owed the same answer.
+      const trial = new ChangeFeed(
+        this.#dispatcher.service,
+        () => {},
+        identity,
+        () => {},
+      );
+      const granted = await trial.listen({ resourceSubscriptions: [uri] }, this.#meta).finally(() => trial.close());
+      requireGranted(uri, granted);
     }
     return this.#set({ uri, subscribed });
   }
@@ -202,8 +213,8 @@ export class Session implements CallHandler, ClientSession {
     const { uri, subscribed } = preference;
     try {
       const granted = await this.#listen();
-      if (!subscribed || !granted || granted.resourceSubscriptions?.includes(uri)) return {};
-      throw new McpError(RESOURCE_NOT_FOUND, 'There is no such resource, or it cannot be watched', { uri });
+      if (subscribed) requireGranted(uri, granted);
+      return {};
     } catch (error) {
       this.#uris.delete(uri);
       await this.peers?.remember({ uri, subscribed: false });
