@@ -1,5 +1,6 @@
 // What servers return. Media comes only from the bytes in the message, so nothing is ever fetched.
 import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
 import { stringifyJson } from '../../../platform/json.js';
 import { MASK } from '../../../platform/secrets.js';
 import type {
@@ -15,10 +16,19 @@ import { Boundary, saveFile } from './basics.js';
 import { Icon } from './icon.js';
 import { Json, TextOrJson } from './json.js';
 
+function isMasked(base64: string): boolean {
+  try {
+    return atob(base64).includes(MASK);
+  } catch {
+    return false;
+  }
+}
+
 function Binary({ data, mimeType, name }: { data: string; mimeType: unknown; name?: string }): JSX.Element {
   const [, type = 'application/octet-stream', kind, subtype = 'bin'] =
     /^((\w+)\/(\w+)[\w.+-]*)/.exec(text(mimeType)) ?? [];
-  if (data.includes(MASK)) return <p class="callout warning">{t('This file holds a secret, so it is not shown.')}</p>;
+  const masked = useMemo(() => isMasked(data), [data]);
+  if (masked) return <p class="callout warning">{t('This file holds a secret, so it is not shown.')}</p>;
   const source = `data:${type};base64,${data}`;
   const save = async (): Promise<void> =>
     saveFile(name || `${kind ?? 'data'}.${subtype}`, [Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))]);
