@@ -201,9 +201,12 @@ test("a session's changed roots and visited links reach across replicas", async 
 
   async function rootsSeenGiving(uri) {
     const stream = await session.post(rpc(1, 'tools/call', { name: 'everything__get-roots-list' }));
-    const { id, method } = await until(() => stream.messages.find((message) => message.id));
-    if (method) await session.post({ jsonrpc: '2.0', id, result: { roots: [{ uri }] } });
-    return (await stream.done).last.result.content[0].text;
+    // This server also asks of its own accord, soon after it starts.
+    for (let at = 0; ; at++) {
+      const { id, method, result } = await until(() => stream.messages.filter((message) => message.id)[at]);
+      if (!method) return result.content[0].text;
+      await session.post({ jsonrpc: '2.0', id, result: { roots: [{ uri }] } });
+    }
   }
   expect(await rootsSeenGiving('file:///before')).toContain('file:///before');
   await session.post({ jsonrpc: '2.0', method: 'notifications/roots/list_changed' }, b.url);

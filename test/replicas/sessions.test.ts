@@ -1,4 +1,5 @@
 import { createClient } from 'redis';
+import { RedisState } from 'tooldock/server';
 import { expect, onTestFinished, test } from 'vitest';
 import { INTERVIEW, officialClient } from '../serving/official-clients.js';
 import {
@@ -219,9 +220,15 @@ test("a returning HTTP+SSE client gets a new session if it names none, or anothe
 });
 
 test('an HTTP+SSE client that does not resume gets its running call answered, and 404 for the next', async () => {
-  const { a, b } = await startCluster();
+  const { a, b, redis } = await startCluster();
   const sse = await openSse(a.url);
-  await sse.post(rpc(1, 'tools/call', tool('sleep', { ms: 1500 })));
+  // Stands for the leaving replica's own subscription, which Redis may drop only after the next request has come.
+  const lingering = new RedisState(redis.url);
+  onTestFinished(() => lingering.close());
+  const inbox = [];
+  await lingering.subscribe(`v1:inbox:${sse.stream.events[0].id}`, (letter) => inbox.push(letter));
+  await sse.post(rpc(1, 'tools/call', tool('sleep', { ms: 1500 })), b.url);
+  await until(() => inbox.length === 1);
   await a.stop('SIGTERM');
   expect(textOf(await sse.answerTo(1))).toBe('slept');
   expect((await sse.post(rpc(2, 'ping'), b.url)).status).toBe(404);

@@ -22,6 +22,8 @@ const FORWARD_DELAY = 100;
 const FORWARD_ATTEMPTS = 40;
 /** For messages that were forwarded just before a hand-over began. */
 const HAND_OVER_DELAY = 250;
+/** The stages of a hand-over. Once it is over, the old inbox may still count as listening, but takes nothing. */
+const LEAVING = { soon: 'soon', over: 'over' };
 
 interface SessionRecord {
   transport: 'http' | 'sse';
@@ -73,9 +75,9 @@ export async function forward(shared: SharedState, id: string, value: unknown, r
     const { opening, leaving } = await orUnavailable(shared.fields(sessionKey(id)));
     const record = opening === undefined ? undefined : (parseJson(opening, Infinity) as SessionRecord);
     if (record?.transport !== 'sse' || record.subject !== identity?.subject) return false;
-    if (leaving !== undefined && Date.now() < deadline && requestIds(value).length > 0) continue;
-    if (await orUnavailable(shared.publish(inboxChannel(id), stringifyJson({ value, identity, countedBytes }))))
-      return true;
+    if (leaving === LEAVING.soon && Date.now() < deadline && requestIds(value).length > 0) continue;
+    const letter = leaving !== LEAVING.over && stringifyJson({ value, identity, countedBytes });
+    if (letter && (await orUnavailable(shared.publish(inboxChannel(id), letter)))) return true;
     attempts++;
   }
   return false;
@@ -177,10 +179,19 @@ export class SessionLink implements SessionPeers {
 
   /** Has other replicas hold back new HTTP+SSE requests, and lets the client go once its running ones are answered. */
   async handOver(): Promise<void> {
+    const { calls } = this.#session;
+    const mark = async (stage: string): Promise<void> => {
+      if (!this.#closed) await this.#shared.setField(this.#key, 'leaving', stage, this.#ttl).catch(() => {});
+    };
     this.#leaving = true;
-    await this.#shared.setField(this.#key, 'leaving', '1', this.#ttl).catch(() => {});
-    do await delay(HAND_OVER_DELAY, undefined, { ref: false });
-    while (this.#session.calls.size > 0);
+    // A request may still come straight to this replica, and then needs the inbox for its questions.
+    do {
+      await mark(LEAVING.soon);
+      do await delay(HAND_OVER_DELAY, undefined, { ref: false });
+      while (calls.size > 0);
+      await mark(LEAVING.over);
+    } while (calls.size > 0);
+    this.#leaving = false;
     this.#onEnded();
   }
 
