@@ -108,8 +108,8 @@ export class Fleet implements PoolHost {
     else this.#early = servers;
   }
 
-  maskOf(server: string): Mask {
-    return maskFor(this.secrets[server] ?? []);
+  maskOf(server: string, more: string[] = []): Mask {
+    return maskFor([...(this.secrets[server] ?? []), ...more]);
   }
 
   /** Whose calls come from one client for certain. */

@@ -41,6 +41,8 @@ export interface GatewayConfig {
   signature: string;
   /** By server, what must not reach a caller in an error or a log line. */
   secrets: Record<string, string[]>;
+  /** By server, every value that its config entry holds. A refusal loses even its paths and plain words. */
+  configured: Record<string, string[]>;
 }
 
 export interface GatewayOptions extends GatewayConfig {
@@ -79,12 +81,14 @@ export class Gateway implements Service {
   readonly #router: Router;
   readonly #news: News;
   readonly #refusals: RefusalTally | undefined;
+  #configured: Record<string, string[]>;
 
   constructor(hub: Hub, options: GatewayOptions) {
     const { shared = new MemoryState(), settings, soleClient, onEvent } = options;
     this.shared = shared;
     this.access = new Access(settings);
     this.#options = options;
+    this.#configured = options.configured;
     this.#quotas = new Quotas(shared);
     this.#refusals = options.onAudit && new RefusalTally(options.onAudit);
     this.fleet = new Fleet(hub, {
@@ -147,12 +151,14 @@ export class Gateway implements Service {
   }
 
   /** Unchanged servers keep running, and the others finish their calls first. Throws before it changes anything. */
-  update(servers: Record<string, ServerSource>, { settings, signature, secrets }: GatewayConfig): Promise<void> {
+  update(servers: Record<string, ServerSource>, config: GatewayConfig): Promise<void> {
+    const { settings, signature, secrets, configured } = config;
     const before = this.access;
     this.access = new Access(settings);
     this.fleet.limits = settings;
     this.fleet.signature = signature;
     this.fleet.secrets = secrets;
+    this.#configured = configured;
     this.fleet.manyCallers ||= this.access.tellsCallersApart;
     if (!isDeepStrictEqual(before.allowLists, this.access.allowLists))
       for (const topic of TOPICS) this.#news.announce(topic);
@@ -254,7 +260,9 @@ export class Gateway implements Service {
 
   #shown(error: unknown, { exchange }: Visit): unknown {
     if (error instanceof McpError)
-      return error.server === undefined ? error : maskedRefusal(error, this.fleet.maskOf(error.server));
+      return error.server === undefined
+        ? error
+        : maskedRefusal(error, this.fleet.maskOf(error.server, this.#configured[error.server]));
     if (exchange.cancelled) return new McpError(ErrorCode.InternalError, 'The request was cancelled.');
     if (this.fleet.soleClient) return new McpError(ErrorCode.InternalError, messageOf(error));
     this.#options.onFailure(error);

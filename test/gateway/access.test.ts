@@ -202,6 +202,13 @@ test("a server's stderr and secrets reach the operator, not the caller", async (
     message: 'Bad key [secret]',
     data: { key: '[secret]' },
   });
+
+  const env = { PHRASE: 'opensesame', PLACE: '/srv/vault' };
+  const script = `process.env['API_KEY'] = process.env.PHRASE + ' of ' + process.env.PLACE; import(process.argv[1])`;
+  await gateway.rewrite({
+    one: { command: process.execPath, args: ['-e', script, fixture('gateway-mirror.mjs')], env },
+  });
+  expect((await gateway.raw('vendor/leak')).last.error.message).toBe('Bad key [secret] of [secret]');
 });
 
 test.each(['modern', 'legacy'])(

@@ -91,6 +91,7 @@ export async function makePlan(
     signature,
     settings,
     servers: mapServers(servers, (source) => withEnvironment(source, lineage, settings)),
+    configured: config.secrets,
     secrets: mapServers(servers, (source, name) => secretsOf(source, config.secrets[name])),
   };
 }
