@@ -1,6 +1,6 @@
 // What a caller is told that there is.
 import { asListed } from '../hub/catalog.js';
-import type { Topic } from '../hub/lists.js';
+import { TOPICS, type Topic } from '../hub/lists.js';
 import { CALL_TOOL, FIND_TOOLS, serverIndex } from '../hub/search-tools.js';
 import type { HubPrompt, HubTool } from '../hub/types.js';
 import { isObject } from '../platform/json.js';
@@ -86,7 +86,7 @@ export function discovery({ policy, callingGateway }: Visit, view: View): Result
   );
   const only = view.servers.length === 1 ? described[0] : undefined;
   const { tasks: _, ...capabilities }: ServerCapabilities = { tools: {}, ...(only?.capabilities ?? EVERYTHING) };
-  for (const topic of ['tools', 'prompts', 'resources'] as const) {
+  for (const topic of TOPICS) {
     if (capabilities[topic]) capabilities[topic] = { ...capabilities[topic], listChanged: true };
   }
   const extensions = described.flatMap(({ era, capabilities }) =>

@@ -54,7 +54,8 @@ export class Quotas {
     const { rateLimit, maxConcurrent = Infinity } = policy;
     const isFull = (): boolean => (this.#running.get(subject) ?? 0) >= maxConcurrent;
     // A state that comes a second time runs the tool a second time, and pays like a new call.
-    if (round?.pass && (await this.#increment(`pass:${round.pass.id}`, round.pass.lifetime)) === 1) {
+    const pass = round?.pass;
+    if (pass && (await this.#inStore((store) => store.increment(`${PREFIX}pass:${pass.id}`, pass.lifetime))) === 1) {
       // Those who have the slots may be waiting for the very process that a parked call holds.
       while (!round.parked && isFull()) await sleep(SLOT_POLL, undefined, { signal: exchange.signal });
       return this.#occupy(subject);
@@ -66,13 +67,14 @@ export class Quotas {
 
   async #count(subject: string, { requests, window }: RateLimit): Promise<void> {
     const name = `rate:${window}:${subject}`;
-    const count = await this.#increment(name, window);
-    const endKey = `${PREFIX}end:${name}`;
-    if (count === 1) await this.#inStore((store) => store.set(endKey, String(Date.now() + window), window));
-    if (count <= requests) return;
-    const end = (await this.#inStore((store) => store.get(endKey))) ?? Date.now() + window;
+    const refusedUntil = await this.#inStore(async (store) => {
+      const [count, end] = [await store.increment(PREFIX + name, window), Date.now() + window];
+      if (count === 1) await store.set(`${PREFIX}end:${name}`, String(end), window);
+      return count > requests ? Number((await store.get(`${PREFIX}end:${name}`)) ?? end) : undefined;
+    });
+    if (refusedUntil === undefined) return;
     const reason = `This token may make ${requests} requests in ${window / 1000} s (setting: rateLimit).`;
-    throw new BusyError(429, reason, Math.max(1, Math.ceil((Number(end) - Date.now()) / 1000)));
+    throw new BusyError(429, reason, Math.max(1, Math.ceil((refusedUntil - Date.now()) / 1000)));
   }
 
   /** Takes a slot, until the returned function first runs. */
@@ -86,10 +88,6 @@ export class Quotas {
       if (left === 0) this.#running.delete(subject);
       else this.#running.set(subject, left);
     };
-  }
-
-  #increment(name: string, lifetime: number): Promise<number> {
-    return this.#inStore((store) => store.increment(PREFIX + name, lifetime));
   }
 
   #inStore<T>(operation: (store: SharedState) => Promise<T>): Promise<T> {

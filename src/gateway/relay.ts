@@ -1,11 +1,11 @@
 // Carries a request to the one replica that can serve it: the one whose process holds its parked call or task.
 import { randomUUID } from 'node:crypto';
+import { Channel } from '../platform/channel.js';
 import { parseJson, stringifyJson } from '../platform/json.js';
 import { isReplicated, type SharedState } from '../platform/shared-state.js';
 import { ErrorCode, McpError, toErrorObject } from '../protocol/errors.js';
 import type { ErrorObject, Params, Result } from '../protocol/types.js';
 import { Exchange, type Identity, type McpRequest } from '../rpc/service.js';
-import { Channel } from './channel.js';
 import type { Visit } from './visit.js';
 
 /** Both ends say this often that they are still there. */

@@ -1,10 +1,10 @@
 // Keeps every process subscribed to the resources that callers watch, through restarts and on every replica.
 import type { Client } from '../client/client.js';
 import type { ManagedServer } from '../hub/managed-server.js';
+import { Channel } from '../platform/channel.js';
 import { isReplicated, type SharedState } from '../platform/shared-state.js';
 import { atMost } from '../platform/timers.js';
 import type { Params } from '../protocol/types.js';
-import { Channel } from './channel.js';
 import type { Fleet } from './fleet.js';
 
 const CHANNEL = 'gateway-v1:watches';
@@ -56,7 +56,9 @@ export class Watches {
     }, ANNOUNCE_INTERVAL).unref();
     if (!isReplicated(shared)) return;
     const hear = (text: string): void => (text === ROLL_CALL ? this.#announceAll() : this.#hear(JSON.parse(text)));
-    this.#channel = new Channel(shared, CHANNEL, hear, () => shared.publish(CHANNEL, ROLL_CALL).catch(() => {}));
+    const callRoll = (): void => void shared.publish(CHANNEL, ROLL_CALL).catch(() => {});
+    this.#channel = new Channel(shared, CHANNEL, hear, callRoll);
+    void this.#channel.tried.then(callRoll);
   }
 
   /** Resolves, once the running processes have answered, to the keys that they refused. Call `remove` with all. */

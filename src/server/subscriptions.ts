@@ -1,3 +1,4 @@
+import { Channel } from '../platform/channel.js';
 import { isObject, parseJson, stringifyJson } from '../platform/json.js';
 import type { SharedState } from '../platform/shared-state.js';
 import { META_SUBSCRIPTION_ID } from '../protocol/constants.js';
@@ -8,7 +9,6 @@ import { invalidParams, requireTasks } from './requests.js';
 import { normalized } from './uris.js';
 
 const DEFAULT_MAX_WATCHED = 100_000;
-const REJOIN_DELAY = 1000;
 const LISTS = ['tools', 'prompts', 'resources'] as const;
 
 export type ListName = (typeof LISTS)[number];
@@ -43,7 +43,7 @@ export class Subscriptions {
   readonly #origin = Math.random();
   readonly #topics = new Map<string, Set<(fields?: Params) => void>>();
   readonly #endings = new Set<() => void>();
-  #joined: Promise<() => void> | undefined;
+  #joined: Channel | undefined;
   #count = 0;
 
   constructor(options: SubscriptionsOptions) {
@@ -130,13 +130,13 @@ export class Subscriptions {
     return () => {
       this.#count -= weight;
       if (this.#count > 0) return;
-      this.#joined?.then((leave) => leave());
+      this.#joined?.close();
       this.#joined = undefined;
     };
   }
 
   /** If `shared` is down, this replica's own changes still flow, and it tries again while anyone listens. */
-  #join(late = false): Promise<unknown> {
+  #join(): Promise<void> {
     const hear = (message: string): void => {
       const { origin, change } = parseJson(message, Infinity) as { origin: number; change: Change };
       if (origin !== this.#origin) this.deliver(change);
@@ -145,18 +145,8 @@ export class Subscriptions {
     const onGap = (): void => {
       for (const listeners of this.#topics.values()) for (const tell of listeners) tell();
     };
-    const onJoined = (leave: () => void): (() => void) => {
-      if (late) onGap();
-      return leave;
-    };
-    this.#joined ??= this.#options.shared.subscribe(this.#channel, hear, onGap).then(onJoined, () => {
-      const retry = setTimeout(() => {
-        this.#joined = undefined;
-        if (this.#count > 0) this.#join(true);
-      }, REJOIN_DELAY).unref();
-      return () => clearTimeout(retry);
-    });
-    return this.#joined;
+    this.#joined ??= new Channel(this.#options.shared, this.#channel, hear, onGap);
+    return this.#joined.tried;
   }
 
   #follow(change: Change, tell: (fields?: Params) => void): () => void {

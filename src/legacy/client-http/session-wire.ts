@@ -11,13 +11,14 @@ import { HttpRefusal } from '../../rpc/http-refusal.js';
 import { Trip } from '../../rpc/http-trip.js';
 import { LegacyConnection } from '../client/connection.js';
 import { initialize } from '../client/handshake.js';
+import { RESOURCE_NOT_FOUND } from '../constants.js';
 import { Backoff } from './backoff.js';
 
 /** For what nobody should be kept waiting on: a log level, a last word before closing. */
 export const COURTESY_LIMIT = 2000;
 /** How long a notification or a response may go unacknowledged. */
 export const NOTIFICATION_LIMIT = 10_000;
-const ABOUT_THE_REQUEST: unknown[] = [ErrorCode.MethodNotFound, ErrorCode.InvalidParams, -32002];
+const ABOUT_THE_REQUEST: unknown[] = [ErrorCode.MethodNotFound, ErrorCode.InvalidParams, RESOURCE_NOT_FOUND];
 
 /** Reads past a body that holds nothing of use, which frees its socket for the next request. */
 export function discard(response: IncomingMessage): void {

@@ -14,14 +14,14 @@ import type { Call } from '../../rpc/call.js';
 import type { Caller } from '../../rpc/caller.js';
 import type { Connection, RequestOptions, ServerDescription } from '../../rpc/connection.js';
 import { describeServer } from '../../rpc/description.js';
+import { RESOURCE_NOT_FOUND, ROOTS_CHANGED } from '../constants.js';
 import { askForLinks, LINK_VISITED, linksIn } from '../links.js';
 import { Questions } from './questions.js';
 import { Subscriptions } from './subscriptions.js';
 
 /** Only servers of this era keep a client's roots between calls. Sent as a request, this makes one ask anew. */
-export const OFFER_ROOTS = 'notifications/roots/list_changed';
+export const OFFER_ROOTS = ROOTS_CHANGED;
 
-const RESOURCE_NOT_FOUND = -32002;
 const MODERN_META = [META_PROTOCOL_VERSION, META_CLIENT_INFO, META_CLIENT_CAPABILITIES, META_LOG_LEVEL];
 
 /** Makes a handshake-era server look like a current one. */

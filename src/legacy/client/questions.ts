@@ -3,6 +3,7 @@ import type { InputRequest, Result, RpcMessage } from '../../protocol/types.js';
 import type { Call } from '../../rpc/call.js';
 import type { Caller } from '../../rpc/caller.js';
 import type { RequestOptions } from '../../rpc/connection.js';
+import { ROOTS_CHANGED } from '../constants.js';
 
 const QUESTION_METHODS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
@@ -20,7 +21,7 @@ export class Questions {
 
   /** Tells the server that the roots have changed, so that it asks for them again. */
   async offerRoots(options: RequestOptions): Promise<Result> {
-    this.#caller.send({ jsonrpc: '2.0', method: 'notifications/roots/list_changed' });
+    this.#caller.send({ jsonrpc: '2.0', method: ROOTS_CHANGED });
     // A server that wants them has asked by the time it answers this.
     await this.#caller.request('ping', {}, options);
     return {};

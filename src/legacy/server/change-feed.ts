@@ -3,7 +3,8 @@ import { META_SUBSCRIPTION_ID } from '../../protocol/constants.js';
 import { McpError } from '../../protocol/errors.js';
 import type { Meta, Params, RpcMessage, SubscriptionFilter } from '../../protocol/types.js';
 import { Exchange, type Identity, type Service } from '../../rpc/service.js';
-import { RESOURCE_NOT_FOUND, withoutKey } from './downgrade.js';
+import { RESOURCE_NOT_FOUND } from '../constants.js';
+import { withoutKey } from './downgrade.js';
 
 const RETRY_DELAY = 1000;
 

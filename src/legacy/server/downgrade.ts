@@ -5,8 +5,8 @@ import { contentText } from '../../protocol/content.js';
 import { ErrorCode, McpError } from '../../protocol/errors.js';
 import type { ContentBlock, JsonSchema, Meta, PromptMessage, Result, Tool } from '../../protocol/types.js';
 import type { McpRequest } from '../../rpc/service.js';
+import { RESOURCE_NOT_FOUND } from '../constants.js';
 
-export const RESOURCE_NOT_FOUND = -32002;
 /** The revision that introduced each later kind of content. Revisions are dates, so they compare as text. */
 const INTRODUCED: Record<string, string | undefined> = { audio: '2025-03-26', resource_link: '2025-06-18' };
 const STRUCTURED_OUTPUT = '2025-06-18';

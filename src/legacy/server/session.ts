@@ -14,6 +14,7 @@ import type {
 import type { CallHandler, Dispatcher, Outlet, ServedCall } from '../../rpc/dispatcher.js';
 import { errorResponse, idOf, isRequest, shapeProblem } from '../../rpc/envelope.js';
 import type { ClientSession, Identity, McpRequest } from '../../rpc/service.js';
+import { ROOTS_CHANGED } from '../constants.js';
 import { batchOutlet } from './batch.js';
 import { ChangeFeed, requireGranted } from './change-feed.js';
 import { downgradeError, downgradeResult } from './downgrade.js';
@@ -110,7 +111,7 @@ export class Session implements CallHandler, ClientSession {
   /** Takes a response or a notification. Returns false if another replica may have a use for it. */
   take(message: RpcMessage): boolean {
     if (message.method === undefined) return this.questions.answer(message);
-    if (message.method === 'notifications/roots/list_changed') {
+    if (message.method === ROOTS_CHANGED) {
       this.#dispatcher.service.onRootsChanged?.(this);
       return false;
     }
